@@ -1,6 +1,5 @@
 """Scoring any method against outliers that are known."""
 
-import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +9,11 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout import get, tl
-from standout.errors import listing, require
+from standout.errors import StandoutError, listing, require
 from standout.methods import recovery
 from standout.model.source import read_rows
 from standout.model.stored import Stored, decode
+from standout.tl._detectors import detector_options, detectors
 
 COLUMNS = ("calls", "recall", "false_share", "missed", "average_precision", "genes_missed")
 
@@ -50,11 +50,11 @@ def compare_methods(
 def _with_result(adata: AnnData, name: str) -> AnnData:
     if name in get.results(adata):
         return adata
-    options = inspect.signature(getattr(tl, name)).parameters if name in dir(tl) else ()
-    require(
-        "key_added" in options,
-        f"{name!r} is neither a stored result nor a detector. so.tl has {listing(dir(tl), 50)}.",
-    )
+    options = detector_options(name)
+    if not options:
+        raise StandoutError(
+            f"{name!r} is neither a stored result nor a detector. so.tl has {listing(detectors(), 50)}."
+        )
     design = {option: decode(value) for option, value in adata.uns.get("planted", {}).items()}
     copy = AnnData(adata.X, obs=adata.obs.copy(), var=adata.var.copy(), uns=dict(adata.uns))
     for layer in filter(None, adata.layers):
