@@ -136,7 +136,7 @@ def test_surprise_far_down_the_file(read, cell, value):
 
 
 def test_table_of_many_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr("standout.io._delimited._BLOCK_BYTES", 2**14)
+    monkeypatch.setattr("standout.io._cells.delimited._BLOCK_BYTES", 2**14)
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(size=(3000, 7)), columns=list("abcdefg"))
     frame = frame.mask(frame > 9)
     frame.rename(index="g{}".format).to_csv(path := tmp_path / "big.csv")

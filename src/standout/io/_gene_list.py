@@ -3,9 +3,9 @@
 import os
 
 from standout.errors import require
-from standout.io._layout import first_cell, is_remark
+from standout.io._cells.layout import first_cell, is_remark
+from standout.io._cells.rows import read_rows
 from standout.io._read import reading
-from standout.io._rows import read_rows
 from standout.io._vocabulary import names_genes
 
 

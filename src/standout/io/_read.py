@@ -10,10 +10,11 @@ import pandas as pd
 from anndata import AnnData
 
 from standout.errors import StandoutError, require, require_choice
-from standout.io import _names, _stores
+from standout.io import _names
+from standout.io._stores.reading import is_store, read_store
 
 if TYPE_CHECKING:
-    from standout.io._samples import SampleSheet
+    from standout.io._sheets.sample_sheet import SampleSheet
 
 
 def read(
@@ -74,14 +75,14 @@ def read(
     )
     sample_sheet = None if samples is None else _sample_sheet(samples, sample_column)
     with reading(path) as file:
-        is_store, is_rds = _stores.is_store(file), file.suffix.lower() == ".rds"
+        is_anndata, is_rds = is_store(file), file.suffix.lower() == ".rds"
         require(
-            not (is_store or is_rds) or not any([id_column, annotations, header, sheet]),
+            not (is_anndata or is_rds) or not any([id_column, annotations, header, sheet]),
             "it is not a table, so id_column=, annotations=, header= and sheet= do not apply.",
         )
-        require(not is_store or genes == "auto", "AnnData always has genes in columns. Leave out genes=.")
-        if is_store:
-            adata = _tidied(_stores.read_store(file, backed=backed))
+        require(not is_anndata or genes == "auto", "AnnData always has genes in columns. Leave out genes=.")
+        if is_anndata:
+            adata = _tidied(read_store(file, backed=backed))
         elif is_rds:
             from standout.io._rds import read_rds
 
@@ -90,8 +91,8 @@ def read(
         else:
             require(not file.is_dir(), "it is a folder, and not a Zarr store.")
             require(file.suffix.lower() != ".h5ad", "it is not an HDF5 file, so it is damaged or misnamed.")
-            from standout.io._columns import Hints
-            from standout.io._formats import read_matrix
+            from standout.io._matrix.columns import Hints
+            from standout.io._matrix.formats import read_matrix
 
             named = [name.strip() for name in annotations.split(",")] if annotations else []
             named = [] if annotations == "none" else named
@@ -119,12 +120,12 @@ def reading(path: str | os.PathLike[str], role: str = "") -> Iterator[Path]:
     except OSError as error:
         raise StandoutError(f"Cannot read {role}{file}: {error.strerror or error}.") from error
     except MemoryError as error:
-        advice = " Pass backed=True to leave the matrices on disk." if _stores.is_store(file) else ""
+        advice = " Pass backed=True to leave the matrices on disk." if is_store(file) else ""
         raise StandoutError(f"Cannot read {role}{file}: there is not enough memory.{advice}") from error
 
 
 def _sample_sheet(samples: str | os.PathLike[str] | pd.DataFrame, key: str | None) -> "SampleSheet":
-    from standout.io._samples import SampleSheet
+    from standout.io._sheets.sample_sheet import SampleSheet
 
     if isinstance(samples, pd.DataFrame):
         return SampleSheet(samples, key)

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from standout.io.atomic import replacing
+from standout.io._atomic import replacing
 
 _ROWS_AT_ONCE = 100_000
 

@@ -11,11 +11,11 @@ from anndata import AnnData
 from anndata.io import write_elem
 
 from standout.errors import StandoutError, require
-from standout.io import _portable
-from standout.io._backing import backing_paths
-from standout.io._hdf5_output import new_hdf5
-from standout.io._stream import write_matrices
-from standout.io.atomic import replacing
+from standout.io._atomic import replacing
+from standout.io._stores import portable
+from standout.io._stores.backing import backing_paths
+from standout.io._stores.hdf5_output import new_hdf5
+from standout.io._stores.stream import write_matrices
 
 
 def write(adata: AnnData, path: str | os.PathLike[str]) -> None:
@@ -69,10 +69,10 @@ def _write_rds(adata: AnnData, path: Path) -> None:
 
 def _write_slots(adata: AnnData, root: Any) -> None:
     root.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
-    slots = _portable.annotations(adata)
+    slots = portable.annotations(adata)
     slots["layers"] = {}
     if adata.raw is not None:
-        slots["raw"] = _portable.element({"var": adata.raw.var, "varm": adata.raw.varm})
+        slots["raw"] = portable.element({"var": adata.raw.var, "varm": adata.raw.varm})
     with anndata.settings.override(allow_write_nullable_strings=False):
         for slot, value in slots.items():
             try:
@@ -89,7 +89,7 @@ def _write_slots(adata: AnnData, root: Any) -> None:
 
 def _matrices(adata: AnnData) -> dict[str, Any]:
     layers = {name: layer for name, layer in adata.layers.items() if name is not None}
-    paths = [f"layers/{key}" for key in _portable.keys(layers)]
+    paths = [f"layers/{key}" for key in portable.keys(layers)]
     matrices = {"X": adata.X, "raw/X": None if adata.raw is None else adata.raw.X}
     matrices |= dict(zip(paths, layers.values(), strict=True))
     return {path: matrix for path, matrix in matrices.items() if matrix is not None}

@@ -7,9 +7,10 @@ import pandas as pd
 
 from standout._settings import log
 from standout.errors import listing, require
-from standout.io import _names, _numbers, _vocabulary
-from standout.io._layout import Row, first_cell, is_remark, n_filled, trimmed
-from standout.io._table import as_labels
+from standout.io import _names, _vocabulary
+from standout.io._cells.layout import Row, first_cell, is_remark, n_filled, trimmed
+from standout.io._cells.numbers import MISSING_NUMBERS, is_number
+from standout.io._cells.table import as_labels
 
 
 class SheetTable(NamedTuple):
@@ -80,12 +81,12 @@ def _could_be_header(row: Row, last: Row, usual: int) -> bool:
 
 
 def _has_numbers(row: Row) -> bool:
-    return any(character.isdigit() for character in first_cell(row)) or any(map(_numbers.is_number, row))
+    return any(character.isdigit() for character in first_cell(row)) or any(map(is_number, row))
 
 
 def _mention_spoilt_numbers(name: str, cells: list[str]) -> None:
     """One stray word turns a covariate into categories."""
-    filled = [cell for cell in cells if cell not in _numbers.MISSING_NUMBERS]
-    words = [cell for cell in filled if not _numbers.is_number(cell)]
+    filled = [cell for cell in cells if cell not in MISSING_NUMBERS]
+    words = [cell for cell in filled if not is_number(cell)]
     if 0 < 4 * len(words) <= len(filled) and not _vocabulary.names_an_axis(name):
         log.warning(f"The sample sheet's column {name!r} is read as text, because of {listing(words)}.")

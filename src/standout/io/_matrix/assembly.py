@@ -8,11 +8,12 @@ from anndata import AnnData
 
 from standout._settings import log
 from standout.errors import listing, require
-from standout.io import _names, _strays, _vocabulary
-from standout.io._columns import Hints, Roles, assign_roles, not_a_number
-from standout.io._layout import is_remark
-from standout.io._samples import SampleSheet
-from standout.io._table import Table, as_labels
+from standout.io import _names, _vocabulary
+from standout.io._cells.layout import is_remark
+from standout.io._cells.table import Table, as_labels
+from standout.io._matrix.columns import Hints, Roles, assign_roles, not_a_number
+from standout.io._matrix.strays import find_strays, mention_odd_names
+from standout.io._sheets.sample_sheet import SampleSheet
 
 _LONG_TABLE_COLUMNS = 3
 
@@ -51,13 +52,13 @@ def _without_strays(
 ) -> tuple[Roles, np.ndarray]:
     """Turn the columns whose values show them not to be samples into annotations."""
     names = [table.names[column] for column in roles.measured]
-    if roles.genes_in_rows and not roles.detection and (strays := _strays.find(names, values, sheet)):
+    if roles.genes_in_rows and not roles.detection and (strays := find_strays(names, values, sheet)):
         moved = {roles.measured[place] for place in strays}
         measured = [column for column in roles.measured if column not in moved]
         roles = roles._replace(measured=measured, described=sorted({*roles.described, *moved}))
         values = np.delete(values, strays, axis=0)
     if not (sheet and roles.genes_in_rows):
-        _strays.mention_odd_names([table.names[c] for c in roles.measured], are_samples=roles.genes_in_rows)
+        mention_odd_names([table.names[c] for c in roles.measured], are_samples=roles.genes_in_rows)
     return roles, values
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from standout._settings import log
 from standout.errors import StandoutError, listing, require, require_choice
 from standout.io import _limits
-from standout.io._layout import Row, find_layout, trimmed
-from standout.io._table import Table, text_cells
+from standout.io._cells.layout import Row, find_layout, trimmed
+from standout.io._cells.table import Table, text_cells
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _HEAD_ROWS = 500

@@ -12,8 +12,17 @@ import pyarrow.compute as pc
 
 from standout._settings import settings
 from standout.errors import StandoutError, require
-from standout.io import _limits, _numbers, _vocabulary
-from standout.io._layout import Layout, Row, first_cell, is_note, trimmed
+from standout.io import _limits, _vocabulary
+from standout.io._cells.layout import Layout, Row, first_cell, is_note, trimmed
+from standout.io._cells.numbers import (
+    MISSING_LABELS,
+    MISSING_NUMBERS,
+    batches,
+    decimal_mark,
+    is_number,
+    parse_numbers,
+    settled_mark,
+)
 
 _CELLS_AT_ONCE = 2**20
 
@@ -64,10 +73,10 @@ class Table:
         )
         places = np.flatnonzero(is_text).tolist()
         text = [self.cells[columns[place]] for place in places]
-        self.decimal = self.decimal or _numbers.decimal_mark(_numbers.batches(text), self.delimiter)
+        self.decimal = self.decimal or decimal_mark(batches(text), self.delimiter)
         unreadable, remaining = {}, iter(places)
-        for cells in _numbers.batches(text):
-            parsed = (part.reshape(-1, n_rows) for part in _numbers.parse(cells, self.decimal))
+        for cells in batches(text):
+            parsed = (part.reshape(-1, n_rows) for part in parse_numbers(cells, self.decimal))
             for numbers, failed, place in zip(*parsed, remaining, strict=False):
                 values[place] = numbers
                 if failed.any():
@@ -87,11 +96,11 @@ def as_labels(cells: Sequence[str], name: str, decimal: str | None = None) -> pd
     """An annotation: numbers if every cell is one and nothing is lost by that, otherwise text."""
     array = pa.array(cells, pa.string())
     _require_closed_quotes(array, name)
-    text = pd.Series(cells, dtype=object).mask(lambda labels: labels.isin(_numbers.MISSING_LABELS))
-    first = next((cell for cell in cells if cell not in _numbers.MISSING_NUMBERS), "")
-    if not _numbers.is_number(first) or pc.any(pc.match_substring_regex(array, r"^0\d|^\d{16}|^\+")).as_py():
+    text = pd.Series(cells, dtype=object).mask(lambda labels: labels.isin(MISSING_LABELS))
+    first = next((cell for cell in cells if cell not in MISSING_NUMBERS), "")
+    if not is_number(first) or pc.any(pc.match_substring_regex(array, r"^0\d|^\d{16}|^\+")).as_py():
         return text
-    values, unreadable = _numbers.parse(array, _numbers.settled_mark(array) or decimal or ".")
+    values, unreadable = parse_numbers(array, settled_mark(array) or decimal or ".")
     known = ~np.isnan(values)
     is_whole = bool(np.all(np.abs(values) < 2**53) and np.all(values == np.round(values)))
     if unreadable.any() or (

@@ -3,7 +3,7 @@
 from standout._settings import log
 from standout.errors import StandoutError, listing
 from standout.io import _vocabulary
-from standout.io._samples import SampleSheet
+from standout.io._sheets.sample_sheet import SampleSheet
 
 _CONVINCING = 2
 

@@ -74,7 +74,7 @@ def decimal_mark(cell_batches: Iterable[pa.Array], delimiter: str) -> str:
     )
 
 
-def parse(cells: pa.Array, mark: str) -> tuple[np.ndarray, np.ndarray]:
+def parse_numbers(cells: pa.Array, mark: str) -> tuple[np.ndarray, np.ndarray]:
     """The values of trimmed cells, NaN where there is none, and which are neither number nor missing."""
     missing = pc.is_in(cells, pa.array(MISSING_NUMBERS))
     if mark == ".":

@@ -6,12 +6,14 @@ import pyarrow as pa
 from anndata import AnnData
 
 from standout.errors import require
-from standout.io import _delimited, _excel, _geo, _text
-from standout.io._columns import Hints
-from standout.io._layout import gct_shape
-from standout.io._matrix import to_anndata
-from standout.io._samples import SampleSheet
-from standout.io._table import Table
+from standout.io._cells import delimited, excel
+from standout.io._cells.layout import gct_shape
+from standout.io._cells.table import Table
+from standout.io._cells.text import read_utf8
+from standout.io._matrix import geo
+from standout.io._matrix.assembly import to_anndata
+from standout.io._matrix.columns import Hints
+from standout.io._sheets.sample_sheet import SampleSheet
 
 
 def read_matrix(
@@ -25,11 +27,11 @@ def read_matrix(
     encoding: str | None,
 ) -> AnnData:
     """Read a workbook or delimited text."""
-    if _excel.is_workbook(path):
-        table = _excel.workbook_table(path, sheet=sheet, header=header, decimal=decimal)
+    if excel.is_workbook(path):
+        table = excel.workbook_table(path, sheet=sheet, header=header, decimal=decimal)
     else:
         require(sheet is None, "it is not a workbook, so sheet= does not apply.")
-        table = _delimited.text_table(_text.read_utf8(path, encoding), header=header, decimal=decimal)
+        table = delimited.text_table(read_utf8(path, encoding), header=header, decimal=decimal)
     adata = _interpreted(table, hints, samples)
     del table
     pa.default_memory_pool().release_unused()  # Arrow would keep as much again as the matrix takes.
@@ -38,11 +40,11 @@ def read_matrix(
 
 def _interpreted(table: Table, hints: Hints, samples: SampleSheet | None) -> AnnData:
     """The rows above the header tell GEO and GCT from a plain table."""
-    if _geo.is_geo(table):
-        _geo.require_values(table)
+    if geo.is_geo(table):
+        geo.require_values(table)
         described = [name for name in table.names[1:] if name and not name.upper().startswith("GSM")]
         adata = to_anndata(table, _fixed(table, hints, described), samples)
-        _geo.annotate(adata, table)
+        geo.annotate(adata, table)
         return adata
     if shape := gct_shape(table.layout.preamble):
         n_genes, n_samples, n_described, _ = shape

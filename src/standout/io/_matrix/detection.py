@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 
 from standout._settings import log
 from standout.errors import listing, require
-from standout.io import _numbers, _vocabulary
-from standout.io._table import Table
+from standout.io import _vocabulary
+from standout.io._cells.numbers import MISSING_NUMBERS
+from standout.io._cells.table import Table
 
 _CALLS = {"A": 0, "M": 1, "P": 2, "ABSENT": 0, "MARGINAL": 1, "PRESENT": 2}
-_NO_CALL = {"NC", "NO CALL", *(cell.upper() for cell in _numbers.MISSING_NUMBERS)}
+_NO_CALL = {"NC", "NO CALL", *(cell.upper() for cell in MISSING_NUMBERS)}
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Detection:
         return layers
 
 
-def find(table: Table, numeric: list[int], worded: list[int]) -> Detection | None:
+def find_detection(table: Table, numeric: list[int], worded: list[int]) -> Detection | None:
     """Pair the columns up, if the table has calls or p-values."""
     names = table.names
     calls = [c for c in worded if _vocabulary.CALL_COLUMN.search(names[c]) or _holds_calls(table, c)]

@@ -10,7 +10,7 @@ import pandas as pd
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _vocabulary
-from standout.io._samples import SampleSheet
+from standout.io._sheets.sample_sheet import SampleSheet
 
 _FEWEST_GENES = 30
 _FEWEST_SAMPLES = 3
@@ -19,7 +19,7 @@ _JUDGED_SAMPLES = 50
 _AGREEING = 0.6
 
 
-def find(names: Sequence[str], values: np.ndarray, sheet: SampleSheet | None) -> list[int]:
+def find_strays(names: Sequence[str], values: np.ndarray, sheet: SampleSheet | None) -> list[int]:
     """The rows of `values` (columns x genes) that neither their name nor their numbers mark as samples.
 
     Both signs are needed: a failed array has odd numbers, and "liver" among codes has an odd name. Where most

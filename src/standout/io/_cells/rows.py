@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from standout.errors import require
-from standout.io import _delimited, _excel, _limits, _text
-from standout.io._layout import Row
+from standout.io import _limits
+from standout.io._cells import delimited, excel
+from standout.io._cells.layout import Row
+from standout.io._cells.text import read_utf8
 
 
 class Rows(NamedTuple):
@@ -18,8 +20,8 @@ class Rows(NamedTuple):
 def read_rows(path: Path) -> list[Rows]:
     """One table for a text file, and one for each worksheet of a workbook."""
     require(path.is_file(), "it is a folder.")
-    if _excel.is_workbook(path):
-        return [Rows(rows, ".") for rows in _excel.worksheets(path).values()]
-    text = _text.read_utf8(path, limit=_limits.SHEET_BYTES)
-    rows, delimiter = _delimited.text_rows(text)
+    if excel.is_workbook(path):
+        return [Rows(rows, ".") for rows in excel.worksheets(path).values()]
+    text = read_utf8(path, limit=_limits.SHEET_BYTES)
+    rows, delimiter = delimited.text_rows(text)
     return [Rows(rows, "," if delimiter == ";" else ".")]

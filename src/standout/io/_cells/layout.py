@@ -6,7 +6,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from standout.errors import require
-from standout.io import _limits, _numbers, _vocabulary
+from standout.io import _limits, _vocabulary
+from standout.io._cells.numbers import MISSING_NUMBERS, is_number
 
 Row = list[str]
 
@@ -66,8 +67,8 @@ def numeric_columns(rows: list[Row], width: int) -> list[int]:
     return [
         column
         for column in range(1, width)
-        if any(numbers := [_numbers.is_number(row[column]) for row in whole])
-        and 2 * sum(numbers) >= sum(row[column] not in _numbers.MISSING_NUMBERS for row in whole)
+        if any(numbers := [is_number(row[column]) for row in whole])
+        and 2 * sum(numbers) >= sum(row[column] not in MISSING_NUMBERS for row in whole)
     ]
 
 
@@ -171,8 +172,8 @@ def _heads_numbered_columns(corner: Row, numbers: Row, *, has_header: bool) -> b
 
 
 def _is_text(cells: Row) -> bool:
-    filled = [cell for cell in cells if cell not in _numbers.MISSING_NUMBERS]
-    return 2 * sum(_numbers.is_number(cell) or cell[0] in "<>" for cell in filled) < len(filled)
+    filled = [cell for cell in cells if cell not in MISSING_NUMBERS]
+    return 2 * sum(is_number(cell) or cell[0] in "<>" for cell in filled) < len(filled)
 
 
 def _aligned(names: Row, body: list[Row]) -> Row:

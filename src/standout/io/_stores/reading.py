@@ -16,7 +16,7 @@ from anndata.io import read_elem, sparse_dataset
 from standout._settings import log
 from standout.errors import StandoutError, require
 from standout.io import _limits
-from standout.io.atomic import is_zarr_store
+from standout.io._atomic import is_zarr_store
 
 _ANNOTATIONS = ("obs", "var", "obsm", "varm", "obsp", "varp", "uns")
 _HARMLESS_BYTES = 10**9  # Layers of calls are nearly all zeros, and pack far better than text.

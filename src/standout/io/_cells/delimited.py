@@ -11,8 +11,8 @@ import pyarrow.csv
 
 from standout._settings import settings
 from standout.errors import StandoutError, require
-from standout.io import _limits, _numbers, _vocabulary
-from standout.io._layout import (
+from standout.io import _limits, _vocabulary
+from standout.io._cells.layout import (
     Layout,
     Row,
     find_layout,
@@ -22,7 +22,8 @@ from standout.io._layout import (
     numeric_columns,
     trimmed,
 )
-from standout.io._table import Table, text_cells
+from standout.io._cells.numbers import MISSING_NUMBERS, settled_mark
+from standout.io._cells.table import Table, text_cells
 
 _HEAD_ROWS = 300
 _FEWEST_HEAD_ROWS = 20
@@ -134,9 +135,7 @@ def _column_types(
     width = len(layout.names)
     rows = [row for row in rows if len(row) == width][-max(3, 20_000 // width) :]
     numeric = numeric_columns(rows, width)
-    decimal = decimal or _numbers.settled_mark(
-        pa.array([row[i] for row in rows for i in numeric], pa.string())
-    )
+    decimal = decimal or settled_mark(pa.array([row[i] for row in rows for i in numeric], pa.string()))
     types = [pa.string()] * width
     for column in numeric:
         # Codes such as 007 must stay text.
@@ -157,7 +156,7 @@ def _parse(body: memoryview, delimiter: str, types: list[pa.DataType], decimal: 
         pyarrow.csv.ParseOptions(delimiter=delimiter),
         pyarrow.csv.ConvertOptions(
             column_types=dict(zip(names, types, strict=True)),
-            null_values=_numbers.MISSING_NUMBERS,
+            null_values=MISSING_NUMBERS,
             decimal_point=decimal,
         ),
     )

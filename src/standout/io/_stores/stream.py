@@ -12,7 +12,7 @@ from anndata.io import sparse_dataset, write_elem
 from scipy import sparse
 
 from standout._settings import settings
-from standout.io._portable import element, matrix_dtype
+from standout.io._stores.portable import element, matrix_dtype
 from standout.model.pieces import PIECE_BYTES, is_sparse, piece_shape, places
 from standout.model.source import dense, in_memory, is_dask
 from standout.model.workers import cluster, progress

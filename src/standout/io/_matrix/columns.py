@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from standout._settings import log
 from standout.errors import StandoutError, listing, require
-from standout.io import _detection, _numbers, _vocabulary
-from standout.io._orientation import genes_are_rows
-from standout.io._samples import SampleSheet
-from standout.io._table import Table
+from standout.io import _vocabulary
+from standout.io._cells.numbers import MISSING_NUMBERS, is_number
+from standout.io._cells.table import Table
+from standout.io._matrix.detection import Detection, find_detection
+from standout.io._matrix.orientation import genes_are_rows
+from standout.io._sheets.sample_sheet import SampleSheet
 
 _JUDGED_ROWS = 300
 _DECORATED_NUMBER = re.compile(r"\W{0,2}\d[\d.,]*([eE][-+]?\d+)?\W{0,2}")
@@ -32,7 +34,7 @@ class Roles(NamedTuple):
     id_column: int
     measured: list[int]
     described: list[int]
-    detection: _detection.Detection | None
+    detection: Detection | None
 
 
 def assign_roles(table: Table, hints: Hints, sheet: SampleSheet | None) -> Roles:
@@ -71,7 +73,7 @@ def assign_roles(table: Table, hints: Hints, sheet: SampleSheet | None) -> Roles
         idle = {c for c in empty if names[c] not in listed and (sheet or names.index(names[c]) < c)}
         idle.intersection_update(measured)
         measured = [column for column in measured if column not in idle]
-        detection = _detection.find(table, measured, textual)
+        detection = find_detection(table, measured, textual)
         measured = detection.signals if detection else measured
     if idle:
         log.warning(f"Left out columns that are empty: {listing(names[column] for column in sorted(idle))}.")
@@ -88,7 +90,7 @@ def not_a_number(table: Table, column: int, row: int, id_column: int) -> Standou
     """The error for a cell among the values that cannot be read."""
     cell, name = table.text(column)[row], table.names[column]
     place = f"{cell[:40]!r} in row {table.text(id_column)[row][:40]!r}, column {name!r}"
-    if _numbers.is_number(cell):
+    if is_number(cell):
         return StandoutError(
             f"{place} does not fit the decimal mark {table.decimal!r}. Use one mark throughout, or pass the "
             "right one as decimal=."
@@ -103,11 +105,11 @@ def _columns_without_numbers(table: Table, columns: list[int]) -> tuple[set[int]
     """The columns in which text outnumbers numbers, and the empty ones."""
     worded, empty = set(), set()
     for column in set(columns) & set(table.text_columns):
-        if not all(map(_numbers.is_number, table.cells[column][:8].to_pylist())):
+        if not all(map(is_number, table.cells[column][:8].to_pylist())):
             cells = _some_cells(table, column)
             if not cells:
                 empty.add(column)
-            elif 2 * sum(map(_numbers.is_number, cells)) < len(cells):
+            elif 2 * sum(map(is_number, cells)) < len(cells):
                 worded.add(column)
     return worded, empty
 
@@ -116,7 +118,7 @@ def _some_cells(table: Table, column: int) -> list[str]:
     """Cells that are not missing, from all over a column."""
     cells = table.text(column)
     for step in (max(1, len(cells) // _JUDGED_ROWS), 1):
-        some = [cell for cell in cells[::step] if cell not in _numbers.MISSING_NUMBERS]
+        some = [cell for cell in cells[::step] if cell not in MISSING_NUMBERS]
         if 2 * len(some) > _JUDGED_ROWS:
             break
     return some
@@ -154,5 +156,5 @@ def _require_unspoilt(table: Table, column: int, id_column: int) -> None:
     """A column of text with many numbers, or near-numbers such as <0.5, is values with something wrong."""
     cells = _some_cells(table, column)
     if 10 * sum(_DECORATED_NUMBER.fullmatch(cell) is not None for cell in cells) > len(cells):
-        spoilt = next(cell for cell in cells if not _numbers.is_number(cell))
+        spoilt = next(cell for cell in cells if not is_number(cell))
         raise not_a_number(table, column, table.text(column).index(spoilt), id_column)

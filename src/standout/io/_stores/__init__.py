@@ -1,0 +1,1 @@
+"""AnnData's own formats, h5ad and Zarr."""
