@@ -105,6 +105,19 @@ def test_sparse_stays_sparse(r, layout):
     np.testing.assert_array_equal(so.r.from_bioconductor(experiment).X.toarray(), counts)
 
 
+def test_unsorted_and_repeated_sparse_entries_are_summed_in_a_copy():
+    counts = sparse.csr_matrix(([1.0, 2.0, 4.0], [2, 0, 2], [0, 3, 3]), shape=(2, 3))
+    back = so.r.from_bioconductor(so.r.to_bioconductor(anndata.AnnData(counts)))
+    np.testing.assert_array_equal(back.X.toarray(), [[2, 0, 5], [0, 0, 0]])
+    assert list(counts.indices) == [2, 0, 2]
+
+
+def test_the_converted_object_shares_no_memory_with_r(adata):
+    experiment = so.r.to_bioconductor(adata)
+    so.r.from_bioconductor(experiment).X[:] = 0
+    np.testing.assert_array_equal(so.r.from_bioconductor(experiment).X, adata.X)
+
+
 def test_backed_and_views_are_converted(adata, tmp_path):
     so.write(adata, tmp_path / "a.h5ad")
     for source, expected in (

@@ -27,6 +27,14 @@ def saved(r, needs, tmp_path):
     return save
 
 
+@pytest.fixture(params=["file", "live"])
+def converted(request, r, saved):
+    """An object made from `m` must give the same AnnData from a file and from a running R."""
+    if request.param == "file":
+        return lambda source: so.read(saved(source))
+    return lambda source: so.r.from_bioconductor(r(f"{GENES_BY_SAMPLES}; {source}"))
+
+
 def serialised_matrix():
     """What R writes for matrix(c(1, 2, 3, 4, 5, 6), 3)."""
     header = b"X\n" + struct.pack(">3i", 2, 0x40202, 0x20300)
@@ -67,10 +75,11 @@ def test_a_geo_result_without_values(shared):
         old <- methods::getRefClass("ShallowSimpleListAssays", asNamespace("SummarizedExperiment"))
         x@assays <- old$new(data = S4Vectors::SimpleList(m)); x""",
         "structure(list(counts = m, samples = data.frame(group = 1:2)), class = 'DGEList')",
+        "structure(list(E = m, genes = c('a', 'b', 'c')), class = 'EList')",
     ],
 )
-def test_containers_give_the_same_values(saved, source):
-    adata = so.read(saved(source))
+def test_containers_give_the_same_values(converted, source):
+    adata = converted(source)
     np.testing.assert_array_equal(adata.X.toarray() if sparse.issparse(adata.X) else adata.X, VALUES)
     assert (list(adata.obs_names), list(adata.var_names)) == (["s1", "s2"], ["g1", "g2", "g3"])
 
@@ -82,8 +91,8 @@ def test_every_way_of_saving(saved, options):
     np.testing.assert_array_equal(so.read(saved("Biobase::ExpressionSet(m + 0)", options)).X, VALUES)
 
 
-def test_columns_as_r_stores_them(saved, caplog):
-    path = saved(
+def test_columns_as_r_stores_them(converted, caplog):
+    adata = converted(
         """SummarizedExperiment::SummarizedExperiment(
           m,
           rowRanges = GenomicRanges::GRanges("chrY", IRanges::IRanges(c(10, 20, 30), width = 5), id = 1:3),
@@ -95,7 +104,6 @@ def test_columns_as_r_stores_them(saved, caplog):
           )
         )"""
     )
-    adata = so.read(path)
     assert {name: [None if pd.isna(v) else v for v in column] for name, column in adata.obs.items()} == {
         "deferred": ["7", None],
         "doubles": ["1e+05", "0.3"],
@@ -111,6 +119,18 @@ def test_columns_as_r_stores_them(saved, caplog):
     assert "'nested'" in caplog.text
     assert list(adata.var_names) == ["g1", "g2", "g3"]
     assert adata.var.loc["g2", ["seqnames", "start", "id"]].tolist() == ["chrY", 20, 2]
+
+
+def test_metadata_as_r_stores_it(converted):
+    uns = converted(
+        """SummarizedExperiment::SummarizedExperiment(list(X = m), metadata = list(
+          numbered = data.frame(a = c(TRUE, NA)), nothing = NULL, code = quote(f(x)), grid = m, empty = ""
+        ))"""
+    ).uns
+    assert set(uns) == {"numbered", "grid", "empty"}
+    pd.testing.assert_frame_equal(uns["numbered"], pd.DataFrame({"a": pd.array([True, None])}))
+    np.testing.assert_array_equal(uns["grid"].T, VALUES)
+    assert uns["empty"] == ""
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from standout.errors import StandoutError, listing, require
 from standout.r import _from_r
-from standout.r._serialised import RValue
+from standout.r._value import RValue
 
 Members = list[tuple[str, RValue]]
 
@@ -101,7 +101,11 @@ def _assays(assays: RValue) -> Members:
 
 def _limma_list(items: dict[str, RValue]) -> Parts:
     def columns(*names: str) -> Members:
-        return [member for name in names if name in items for member in _from_r.table_members(items[name])]
+        members: Members = []
+        for name in filter(items.__contains__, names):
+            value = items[name]
+            members += _from_r.table_members(value) if _from_r.is_table(value) else [(name, value)]
+        return members
 
     return Parts(
         assays=[(name, items[name]) for name in ("counts", "E", "weights") if name in items],
@@ -112,15 +116,10 @@ def _limma_list(items: dict[str, RValue]) -> Parts:
 
 def _table(table: RValue) -> Parts:
     """Genes in rows, named by the row names, and a numeric column a sample."""
-    text = [name for name, member in _from_r.table_members(table) if not _is_numeric(member)]
+    text = [name for name, member in _from_r.table_members(table) if not _from_r.is_numeric(member)]
     require(
         not text,
         f"it holds a data.frame whose columns {listing(text)} are not numbers; in R, keep one numeric "
         "column a sample, with the genes as row names.",
     )
     return Parts([("X", table)])
-
-
-def _is_numeric(value: RValue) -> bool:
-    values = _from_r.column(value)
-    return values is not None and values.dtype.kind in "bif"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from standout.r._serialised import RValue
+from standout.r._value import RValue
 
 
 def matrix(value: RValue) -> Any:
@@ -15,9 +15,10 @@ def matrix(value: RValue) -> Any:
     if "Dim" in slots:
         return _matrix_package(value)
     if is_table(value):
-        columns = [column(member) for _, member in table_members(value)]
-        numeric = columns and all(c is not None and c.dtype.kind in "bif" for c in columns)
-        return np.array([pd.array(c).to_numpy(float, na_value=np.nan) for c in columns]) if numeric else None
+        members = [member for _, member in table_members(value)]
+        if not (members and all(map(is_numeric, members))):
+            return None
+        return np.array([pd.array(column(member)).to_numpy(float, na_value=np.nan) for member in members])
     if not value.is_atomic or "dim" not in slots or len(slots["dim"].vector()) != 2:
         return None
     values = value.vector()
@@ -80,6 +81,11 @@ def column(value: RValue) -> Any:
         nullable = pd.arrays.BooleanArray if values.dtype == bool else pd.arrays.IntegerArray
         return nullable(values.data, np.ma.getmaskarray(values))
     return values
+
+
+def is_numeric(value: RValue) -> bool:
+    values = column(value)
+    return values is not None and values.dtype.kind in "bif"
 
 
 def is_table(value: RValue) -> bool:

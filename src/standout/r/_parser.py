@@ -19,24 +19,28 @@ _STRINGS, _RAW = RObjectType.STR.value, RObjectType.RAW.value
 _info = functools.lru_cache(parse_r_object_info)
 
 
-def parse(serialised: Any) -> RData:
+def parse(serialised: memoryview) -> RData:
     """Compact vectors are left as they are: rdata's expansion loses NA and has no size limit."""
     if serialised[:2] != b"X\n":
         return parse_data(serialised, expand_altrep=False, extension=".rds")
-    parser = _Parser(serialised[2:], expand_altrep=False, altrep_constructor_dict={})
+    parser = _Parser(serialised[2:])
     parsed = parser.parse_all()
     parser.check_complete()
     return parsed
 
 
 class _Parser(ParserXDR):
-    n_objects = 0
+    def __init__(self, serialised: memoryview) -> None:
+        super().__init__(serialised, expand_altrep=False, altrep_constructor_dict={})
+        self._serialised = serialised
+        self._n_objects = 0
+        self._last_strings: dict[int, tuple[bytes, list[RObject]]] = {}
 
     def parse_R_object(
         self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: int | None = None
     ) -> RObject:
-        self.n_objects += 1
-        require(self.n_objects <= MOST_OBJECTS, _TOO_MANY)
+        self._n_objects += 1
+        require(self._n_objects <= MOST_OBJECTS, _TOO_MANY)
         if info_int in _BYTECODE_TYPES:
             return super().parse_R_object(reference_list, bytecode_rep_list, info_int)
         # Anything else inside byte code is an ordinary object, which rdata misreads if it is a closure.
@@ -55,6 +59,12 @@ class _Parser(ParserXDR):
 
     def _strings(self, count: int) -> list[RObject]:
         """Gene annotations are mostly strings, and rdata's general path is several times slower."""
+        start = self.file.tell()
+        if count in self._last_strings:  # Each assay repeats the names of the genes.
+            stored, strings = self._last_strings[count]
+            if self.file.read(len(stored)) == stored:
+                return strings
+            self.file.seek(start)
         strings = []
         for _ in range(count):
             flags, length = struct.unpack(">2i", self.file.read(8))
@@ -62,4 +72,5 @@ class _Parser(ParserXDR):
             if text is not None and len(text) != length:
                 raise ValueError("A string is cut short.")
             strings.append(RObject(_info(flags), text, None))
+        self._last_strings[count] = bytes(self._serialised[start : self.file.tell()]), strings
         return strings

@@ -8,6 +8,7 @@ from rdata.parser import CharFlags, RObject, RObjectType
 
 from standout.errors import StandoutError, require
 from standout.r._parser import parse
+from standout.r._value import RValue
 
 # R stores 1:n as three numbers, so the size of a file puts no bound on n.
 LONGEST_SEQUENCE = 100_000_000
@@ -15,29 +16,22 @@ _UTF8, _LATIN1 = int(CharFlags.UTF8), int(CharFlags.LATIN1)
 _ATOMIC = {RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR}
 
 
-class RValue:
-    """One R object. Only the parts that are asked for are decoded."""
-
+class SerialisedValue(RValue):
     def __init__(self, parsed: RObject, encoding: str) -> None:
         self._parsed = parsed.referenced_object or parsed
         self._type = self._parsed.info.type
         self._encoding = encoding
 
     @classmethod
-    def parse(cls, serialised: memoryview) -> "RValue":
+    def parse(cls, serialised: memoryview) -> "SerialisedValue":
         parsed = parse(serialised)
         native = parsed.extra.encoding
         return cls(parsed.object, "utf-8" if native in (None, "ANSI_X3.4-1968", "US-ASCII") else str(native))
 
     @cached_property
-    def attributes(self) -> dict[str, "RValue"]:
-        """Attributes, which are also the slots of an S4 object. Slots that hold NULL are left out."""
+    def attributes(self) -> dict[str, RValue]:
         pairs = self._parsed.value[2] if self._type is RObjectType.ALTREP else self._parsed.attributes
         return {name: value for name, value in self._pairs(pairs) if value._type is not RObjectType.SYM}
-
-    @property
-    def classes(self) -> list[str]:
-        return self.labels("class") or []
 
     @property
     def is_atomic(self) -> bool:
@@ -47,30 +41,15 @@ class RValue:
     def is_list(self) -> bool:
         return self._unwrapped._type is RObjectType.VEC
 
-    def labels(self, attribute: str) -> list[str] | None:
-        """An attribute that holds names, if the object has it."""
-        return self.attributes[attribute].strings() if attribute in self.attributes else None
-
-    def strings(self) -> list[str] | None:
-        return ["NA" if text is None else str(text) for text in self.vector()] if self.is_atomic else None
-
-    def elements(self) -> list["RValue"]:
+    def elements(self) -> list[RValue]:
         return [self._child(element) for element in self._unwrapped._parsed.value]
 
-    def members(self) -> list[tuple[str, "RValue"]]:
-        """What a list or an environment holds, by name. Unnamed elements are numbered from 1."""
-        if self._type is RObjectType.ENV:
-            table = self._child(self._parsed.value.hash_table)
-            chains = [self._parsed.value.frame, *(table._parsed.value if table.is_list else [])]
-            return sorted((pair for chain in chains for pair in self._pairs(chain)), key=lambda pair: pair[0])
-        elements = self.elements()
-        names = self.labels("names") or [""] * len(elements)
-        return [
-            (name or str(i), value) for i, (name, value) in enumerate(zip(names, elements, strict=True), 1)
-        ]
+    def variables(self) -> dict[str, RValue]:
+        table = self._child(self._parsed.value.hash_table)
+        chains = [self._parsed.value.frame, *(table._parsed.value if table.is_list else [])]
+        return dict(pair for chain in chains for pair in self._pairs(chain))
 
     def vector(self) -> np.ndarray:
-        """An atomic vector. NA is NaN in doubles, None in strings, and masked in integers and logicals."""
         source = self._unwrapped
         values = source._parsed.value
         if source._type is RObjectType.ALTREP:
@@ -82,7 +61,7 @@ class RValue:
         return values
 
     @cached_property
-    def _unwrapped(self) -> "RValue":
+    def _unwrapped(self) -> "SerialisedValue":
         if self._type is RObjectType.ALTREP and self._compact_form.startswith("wrap_"):
             return self._child(self._parsed.value[1].value[0])._unwrapped
         return self
@@ -106,10 +85,10 @@ class RValue:
             return np.array([_as_character(number, penalty) for number in numbers.tolist()], dtype=object)
         raise StandoutError(f"it holds a vector of kind {self._compact_form!r}, which only R can expand.")
 
-    def _child(self, parsed: RObject) -> "RValue":
-        return RValue(parsed, self._encoding)
+    def _child(self, parsed: RObject) -> "SerialisedValue":
+        return SerialisedValue(parsed, self._encoding)
 
-    def _pairs(self, pair: RObject | None) -> Iterator[tuple[str, "RValue"]]:
+    def _pairs(self, pair: RObject | None) -> Iterator[tuple[str, "SerialisedValue"]]:
         while pair is not None and pair.info.type is RObjectType.LIST and pair.tag is not None:
             yield self._symbol(pair.tag), self._child(pair.value[0])
             pair = pair.value[1]

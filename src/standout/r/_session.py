@@ -11,6 +11,9 @@ import numpy as np
 
 from standout.errors import StandoutError, require
 
+INTEGER_NA = np.iinfo(np.int32).min
+DOUBLE_NA = np.uint64(0x7FF8_0000_0000_07A2).view(np.float64)  # The NaN whose low word is 1954.
+
 _BIOCONDUCTOR = 'BiocManager::install("{}")'
 _WHERE_TO_GET = {
     "maanova": "it was last released in Bioconductor 3.17: install the source package from "

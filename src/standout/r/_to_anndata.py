@@ -10,8 +10,10 @@ from standout._settings import log
 from standout.errors import StandoutError, listing, require
 from standout.r import _from_r
 from standout.r._containers import Members, Parts, parts_of
-from standout.r._serialised import RValue
-from standout.r._session import call, serialise
+from standout.r._live import LiveValue
+from standout.r._serialised import SerialisedValue
+from standout.r._session import call
+from standout.r._value import RValue
 
 # The assay that becomes X, unless the metadata names one; failing these, the first.
 _MAIN_ASSAYS = ("X", "exprs", "counts")
@@ -28,9 +30,9 @@ def from_bioconductor(experiment: Any) -> AnnData:
         hasattr(experiment, "__sexp__"),
         f"Expected an R object from rpy2, not {type(experiment).__name__}. For a file, use so.read.",
     )
-    serialised = serialise(call("realised", experiment))
+    realised = LiveValue(call("realised", experiment))
     try:
-        return from_serialised(serialised)
+        return _assemble(parts_of(realised))
     except StandoutError as error:
         raise StandoutError(f"Cannot convert this R object: {error}") from error
 
@@ -38,7 +40,7 @@ def from_bioconductor(experiment: Any) -> AnnData:
 def from_serialised(serialised: memoryview) -> AnnData:
     """Decode R's uncompressed serialisation, without R. Messages complete "Cannot read FILE: "."""
     try:
-        return _assemble(parts_of(RValue.parse(serialised)))
+        return _assemble(parts_of(SerialisedValue.parse(serialised)))
     except (StandoutError, MemoryError):
         raise
     except Exception as error:  # rdata has no error class: damaged input stops it wherever the damage shows.

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from standout import get
 from standout.errors import require
+from standout.methods.status import FEWEST_VALUES
 from standout.model.blocks import Blocks
 from standout.model.design import Cohort
-from standout.model.expression import Expression
 from standout.model.scale import Scale
 from standout.model.stored import Stored, result_keys
 
@@ -47,6 +48,12 @@ class Rerun:
         design = {name: self.stored.parameters[name] for name in ("subject", "region", "group", "reference")}
         return Cohort(self.stored.adata, **design)
 
+    @cached_property
+    def tissue_values(self) -> NDArray[np.float64]:
+        """Tissues x chosen genes, all NaN for a gene with too few values to test."""
+        values = self.stored.units.mean(self.log2(self.genes))
+        return np.where(np.isfinite(values).sum(axis=0) < FEWEST_VALUES, np.nan, values)
+
     def require_all(self, what: Literal["samples", "genes"]) -> None:
         """Order is free, but a result cannot be repeated on part of what it was computed from."""
         axis = int(what == "genes")
@@ -60,14 +67,11 @@ class Rerun:
     def log2(self, genes: NDArray[np.intp]) -> NDArray[np.float64]:
         """Samples x genes, on the scale that was settled for the analysis."""
         self.require_all("samples")
-        stored = self.stored
-        return (
-            Expression(stored.adata, layer=stored.parameters["layer"], scale=stored.scale).take(genes).log2()
-        )
+        return get.expression(self.stored.adata, self.stored.key, genes).to_numpy()
 
     def layer(self, name: str) -> NDArray[Any]:
         """Samples x chosen genes."""
-        return layer_blocks(self.stored, name).take(self.genes).raw
+        return _layer_blocks(self.stored, name).take(self.genes).raw
 
     def per_gene(self, name: str) -> NDArray[np.float64]:
         return self.stored.read("var", name).to_numpy(float)[self.genes]
@@ -81,9 +85,9 @@ class Rerun:
         hits = np.zeros(adata.n_vars, bool)
         for result in results:
             if "calls" in result.names("layers") and result.record["unit"] == self.stored.record["unit"]:
-                hits |= layer_blocks(result, "calls").map(lambda block: block.raw.any(axis=0))
+                hits |= _layer_blocks(result, "calls").map(lambda block: block.raw.any(axis=0))
         return hits
 
 
-def layer_blocks(stored: Stored, name: str) -> Blocks:
+def _layer_blocks(stored: Stored, name: str) -> Blocks:
     return Blocks(stored.read("layers", name), Scale("log2"))

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from standout.errors import require
 from standout.methods.aic import PENALTY, most_outliers
-from standout.methods.order import FEWEST_VALUES
 from standout.r._checks.comparison import Check, Comparison
 from standout.r._checks.rerun import Rerun
 from standout.r._session import package_version
@@ -40,7 +39,7 @@ def aic_checks(rerun: Rerun) -> Iterator[Check]:
 
     @functools.cache
     def answers() -> dict[str, NDArray[Any]]:
-        values = _tissue_values(rerun)
+        values = rerun.tissue_values
         limits = most_outliers(np.isfinite(values).sum(axis=0), rerun.stored.parameters["n_max"])
         return compute("published_aic", values, limits, script)
 
@@ -57,7 +56,7 @@ def aic_checks(rerun: Rerun) -> Iterator[Check]:
         untied = np.full(theirs.shape, np.nan)
         untied[:, differing] = compute(
             "aic_ties",
-            _tissue_values(rerun)[:, differing],
+            rerun.tissue_values[:, differing],
             theirs[:, differing],
             answers()["limits"][differing],
         )["calls"]
@@ -81,7 +80,7 @@ def aic_checks(rerun: Rerun) -> Iterator[Check]:
 def compare_entropies(rerun: Rerun, answers: dict[str, NDArray[Any]]) -> Comparison:
     """`answers` holds TCC's values. Those that its faults touch are recomputed from its own biweight."""
     names = ("entropy", "plain_entropy", "biweight")
-    values = _tissue_values(rerun)
+    values = rerun.tissue_values
     theirs = np.array([answers[name] for name in names])
     right = compute("entropy_faults", values, answers["entropy"], answers["biweight"])
     negative = np.zeros(theirs.shape, bool)
@@ -102,7 +101,7 @@ def compare_entropies(rerun: Rerun, answers: dict[str, NDArray[Any]]) -> Compari
 def sprent_checks(rerun: Rerun) -> Iterator[Check]:
     @functools.cache
     def answers() -> dict[str, NDArray[Any]]:
-        found = compute("sprent", _tissue_values(rerun), rerun.stored.parameters["k"])
+        found = compute("sprent", rerun.tissue_values, rerun.stored.parameters["k"])
         return {name: values[rerun.stored.units.codes] for name, values in found.items()}
 
     def calls() -> Comparison:
@@ -117,9 +116,3 @@ def sprent_checks(rerun: Rerun) -> Iterator[Check]:
     version = functools.partial(package_version, "stats")
     yield Check("calls", "stats::mad", version, calls)
     yield Check("scores", "stats::mad", version, scores)
-
-
-def _tissue_values(rerun: Rerun) -> NDArray[np.float64]:
-    """Tissues x chosen genes, all NaN for a gene with too few values to test."""
-    values = rerun.stored.units.mean(rerun.log2(rerun.genes))
-    return np.where(np.isfinite(values).sum(axis=0) < FEWEST_VALUES, np.nan, values)

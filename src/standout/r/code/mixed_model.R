@@ -2,14 +2,14 @@
 
 long_form <- function(values) {
   present <- !is.na(values)
-  data.frame(y = values[present], Subject = factor(row(values)[present]), Region = factor(col(values)[present]))
+  list2DF(list(y = values[present], Subject = factor(row(values)[present]), Region = factor(col(values)[present])))
 }
 
 # REML scales with the data, and both packages stop at an absolute precision. So each gene is centred and
 # brought to a known spread, and its variances are scaled back.
 standardised <- function(values, spread) {
   centre <- colMeans(values, na.rm = TRUE)
-  centred <- sweep(values, 2, centre)
+  centred <- values - centre[col(values)]
   unit <- sqrt(mean(centred^2, na.rm = TRUE)) / spread
   list(values = centred / unit, centre = centre, unit = unit)
 }
@@ -21,10 +21,22 @@ can_fit <- function(values) {
   n_regions > 1 && n_subjects > 1 && sum(present) >= n_subjects + n_regions && any(apply(values, 2, varies))
 }
 
+# The values, beside an indicator for each region that has any, split into two independent parts: a row for each
+# subject's mean, with variance residual + size * subject, and a row for each deviation from it, with variance residual.
+strata <- function(values) {
+  values <- values[rowSums(!is.na(values)) > 0, colSums(!is.na(values)) > 0, drop = FALSE]
+  present <- !is.na(values)
+  subject <- row(values)[present]
+  sizes <- rowSums(present)
+  both <- cbind(values[present], diag(ncol(values))[col(values)[present], , drop = FALSE])
+  means <- rowsum(both, subject) / sizes
+  list(sizes = sizes, between = means * sqrt(sizes), within = both - means[subject, , drop = FALSE])
+}
+
 # When subject and region explain the values exactly, as tied counts can, the likelihood has no maximum.
 is_exact <- function(values) {
-  frame <- long_form(standardised(values, 1)$values)
-  mean(stats::lm.fit(stats::model.matrix(~ Subject + Region, frame), frame$y)$residuals^2) < 1e-12
+  within <- strata(standardised(values, 1)$values)$within
+  mean(stats::.lm.fit(within[, -1], within[, 1])$residuals^2) < 1e-12
 }
 
 # Which genes can be fitted, and which of those have no maximum to find.
@@ -104,11 +116,11 @@ maanova_fit <- function(values, design) {
 # which is zero at a maximum, and `gain` is how much higher the likelihood is at `ours` than at `theirs`.
 reml_audit <- function(cube, ours, theirs) {
   audits <- vapply(seq_len(ncol(ours)), function(gene) {
-    frame <- long_form(cube[, , gene])
+    values <- cube[, , gene]
     tryCatch(
       {
-        at_ours <- restricted_likelihood(frame, ours[, gene])
-        c(at_ours$step, at_ours$value - restricted_likelihood(frame, theirs[, gene])$value)
+        at_ours <- restricted_likelihood(values, ours[, gene])
+        c(at_ours$step, at_ours$value - restricted_likelihood(values, theirs[, gene])$value)
       },
       error = function(error) rep(NA_real_, 3)
     )
@@ -116,34 +128,36 @@ reml_audit <- function(cube, ours, theirs) {
   list(step = audits[1:2, , drop = FALSE], gain = audits[3, ])
 }
 
-restricted_likelihood <- function(frame, variances) {
-  x <- stats::model.matrix(~ 0 + Region, frame)
-  y <- stats::lm.fit(x, frame$y)$residuals
-  same_subject <- outer(frame$Subject, frame$Subject, "==") + 0
-  root <- chol(variances[1] * same_subject + diag(variances[2], length(y)))
-  inverse <- chol2inv(root)
-  weighted <- inverse %*% x
-  normal <- crossprod(x, weighted)
-  p <- inverse - weighted %*% solve(normal, t(weighted))
-  py <- drop(p %*% y)
-  pz <- rowsum(p, frame$Subject)
-  score <- c(sum(rowsum(py, frame$Subject)^2) - sum(p * same_subject), sum(py^2) - sum(diag(p)))
-  information <- matrix(c(sum(rowsum(t(pz), frame$Subject)^2), sum(pz^2), sum(pz^2), sum(p^2)), 2)
-  step <- solve(information, score, tol = 0)
-  if (variances[1] == 0 && step[1] < 0) step <- c(0, score[2] / information[2, 2])
-  list(value = -sum(log(diag(root))) - (determinant(normal)$modulus[1] + sum(y * py)) / 2, step = step)
+# Generalised least squares at the given variances. For each row of the strata, `slopes` holds the derivatives of its
+# log variance, and `df` its degrees of freedom: the deviations have lost one to each subject's mean.
+weighted_fit <- function(values, variances) {
+  parts <- strata(values)
+  counts <- c(nrow(parts$between), nrow(parts$within))
+  loadings <- cbind(c(parts$sizes, numeric(counts[2])), 1)
+  variance <- drop(loadings %*% variances)
+  white <- rbind(parts$between, parts$within) / sqrt(variance)
+  fit <- stats::lm.fit(white[, -1], white[, 1], tol = 0)
+  c(fit, list(variance = variance, slopes = loadings / variance, df = rep(c(1, 1 - counts[1] / counts[2]), counts)))
 }
 
-# Generalised least squares at the given variances: taking a share of each subject's mean whitens the data.
+restricted_likelihood <- function(values, variances) {
+  fit <- weighted_fit(sweep(values, 2, colMeans(values, na.rm = TRUE)), variances)
+  basis <- qr.Q(fit$qr)
+  leverage <- rowSums(basis^2)
+  projected <- apply(fit$slopes, 2, function(slope) crossprod(basis, slope * basis))
+  score <- colSums(fit$slopes * (fit$residuals^2 - fit$df + leverage))
+  information <- crossprod(fit$slopes, fit$slopes * (fit$df - 2 * leverage)) + crossprod(projected)
+  step <- solve(information, score, tol = 0)
+  if (variances[1] == 0 && step[1] < 0) step <- c(0, score[2] / information[2, 2])
+  deviance <- sum(fit$df * log(fit$variance) + fit$residuals^2) + sum(log(diag(qr.R(fit$qr))^2))
+  list(value = -deviance / 2, step = step)
+}
+
 region_means <- function(cube, variances) {
   means <- array(NA_real_, dim(cube)[2:3])
   for (gene in which(variances[2, ] > 1e-12 * variances[1, ])) {
-    frame <- long_form(cube[, , gene])
-    sizes <- stats::ave(frame$y, frame$Subject, FUN = length)
-    share <- 1 - sqrt(variances[2, gene] / (variances[2, gene] + sizes * variances[1, gene]))
-    both <- cbind(frame$y, stats::model.matrix(~ 0 + Region, frame))
-    white <- both - share * rowsum(both, frame$Subject)[frame$Subject, ] / sizes
-    means[as.integer(levels(frame$Region)), gene] <- stats::lm.fit(white[, -1], white[, 1])$coefficients
+    values <- cube[, , gene]
+    means[colSums(!is.na(values)) > 0, gene] <- weighted_fit(values, variances[, gene])$coefficients
   }
   list(means = means)
 }

@@ -149,10 +149,12 @@ entropy <- function(x) {
 }
 
 sprent <- function(values, k) {
-  score <- apply(values, 2, function(x) {
-    deviation <- x - stats::median(x, na.rm = TRUE)
-    if (!varies(x)) return(x * NA)
-    ifelse(deviation == 0, 0, deviation / stats::mad(x, constant = 1, na.rm = TRUE))
-  })
-  list(score = score, calls = ifelse(is.na(score), 0, sign(score) * (abs(score) > k)))
+  score <- vapply(seq_len(ncol(values)), function(gene) {
+    x <- values[, gene]
+    centre <- stats::median(x, na.rm = TRUE)
+    if (all(x == centre, na.rm = TRUE)) return(x * NA)
+    replace((x - centre) / stats::mad(x, centre, constant = 1, na.rm = TRUE), x == centre, 0)
+  }, numeric(nrow(values)))
+  calls <- (score > k) - (score < -k)
+  list(score = score, calls = replace(calls, is.na(calls), 0))
 }
