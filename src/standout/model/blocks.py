@@ -23,8 +23,8 @@ class Blocks:
     function is pickled, so it must not refer to the AnnData object.
     """
 
-    def __init__(self, matrix: Any, scale: Scale) -> None:
-        self.source = Source(matrix)
+    def __init__(self, matrix: Any, scale: Scale, block_values: int | None = None) -> None:
+        self.source = Source(matrix, block_values)
         self.scale = scale
         self.n_samples, self.n_genes = self.source.n_samples, self.source.n_genes
 
@@ -82,7 +82,7 @@ class Blocks:
         """Load the chosen genes, in the order given, as one block."""
         rising, order = np.unique(np.asarray(genes, dtype=np.intp), return_inverse=True)
         raw = self.map(operator.attrgetter("raw"), only=rising)
-        return Block(raw if np.array_equal(rising, genes) else raw[:, order], self.scale)
+        return Block(raw if np.array_equal(rising, genes) else raw.take(order, axis=1), self.scale)
 
 
 def _run_slab(

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
 from standout._settings import log
-from standout.errors import UnsuitableDesignError, listing, require
+from standout.errors import StandoutError, UnsuitableDesignError, listing, require
 from standout.methods.group_mean import group_mean
 from standout.model.labels import Grouping, grouping, load_annotations
 
@@ -28,16 +29,16 @@ def tissues(adata: AnnData, region: str | None) -> Grouping:
                 "to take each sample as a tissue.",
             )
         if adata.obs.shape[1]:
-            labels = adata.obs.select_dtypes(exclude=["number", "bool"])
-            grouped = [name for name in labels if FEWEST_UNITS <= labels[name].nunique() < adata.n_obs]
+            labels = (column for _, column in adata.obs.items() if not is_numeric_dtype(column))
+            grouped = [column.name for column in labels if FEWEST_UNITS <= column.nunique() < adata.n_obs]
             advice = f" If one of {listing(grouped)} names them, pass it as region=." if grouped else ""
             log.info(f"There is no column 'region', so each sample is taken as a tissue.{advice}")
     found = grouping(adata, region, "tissue", "region")
-    require(
-        len(found) >= FEWEST_UNITS,
-        f"Selective expression needs at least {FEWEST_UNITS} tissues; there are {len(found)}: "
-        f"{listing(found.labels)}.",
-    )
+    if len(found) < FEWEST_UNITS:
+        raise StandoutError(
+            f"Selective expression needs at least {FEWEST_UNITS} tissues; there are {len(found)}: "
+            f"{listing(found.labels)}."
+        )
     return found
 
 
@@ -116,10 +117,10 @@ class Cohort:
                 f"Say which group is the reference: pass reference= one of {listing(groups.labels)}.",
             )
             chosen = np.isin(groups.codes, groups.positions(reference, "reference"))
-        require(
-            chosen.sum() >= FEWEST_UNITS,
-            f"The reference needs at least {FEWEST_UNITS} subjects to show normal variation, but has "
-            f"{chosen.sum()}: {listing(self.subjects.labels[chosen])}. "
-            + ("Check subject=." if group is None else "Choose a larger reference, or leave out group=."),
-        )
+        if chosen.sum() < FEWEST_UNITS:
+            raise StandoutError(
+                f"The reference needs at least {FEWEST_UNITS} subjects to show normal variation, but has "
+                f"{chosen.sum()}: {listing(self.subjects.labels[chosen])}. "
+                + ("Check subject=." if group is None else "Choose a larger reference, or leave out group=.")
+            )
         return chosen

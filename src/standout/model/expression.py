@@ -33,16 +33,24 @@ def matrix_of(adata: AnnData, layer: str | None) -> Any:
 
 
 class Expression(Blocks):
-    """The values to analyse. `scale` is a name, "auto", or a `Scale` that was settled before."""
+    """The values to analyse. `scale` is a name, "auto", or a `Scale` that was settled before.
 
-    def __init__(self, adata: AnnData, *, layer: str | None = None, scale: str | Scale = "auto") -> None:
+    A method that makes hundreds of NumPy calls for each block gains from more `block_values`.
+    """
+
+    def __init__(
+        self,
+        adata: AnnData,
+        *,
+        layer: str | None = None,
+        scale: str | Scale = "auto",
+        block_values: int | None = None,
+    ) -> None:
+        if not isinstance(scale, Scale):
+            require_choice("scale", scale, ("auto", *SCALES))
+        super().__init__(matrix_of(adata, layer), Scale("log2"), block_values)
         self.layer = layer
-        if isinstance(scale, Scale):
-            super().__init__(matrix_of(adata, layer), scale)
-            return
-        require_choice("scale", scale, ("auto", *SCALES))
-        super().__init__(matrix_of(adata, layer), Scale("log2"))
-        self.scale = self._settle(adata, scale)
+        self.scale = scale if isinstance(scale, Scale) else self._settle(adata, scale)
 
     def _settle(self, adata: AnnData, name: str) -> Scale:
         lows, highs = self.sample_ranges()

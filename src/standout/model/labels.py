@@ -1,5 +1,6 @@
 """Columns of obs, read as labels that group the samples."""
 
+import functools
 import unicodedata
 from dataclasses import dataclass
 from typing import Any
@@ -32,9 +33,11 @@ class Grouping:
         """Whether the groups are the samples themselves, in their order."""
         return np.array_equal(self.codes, np.arange(len(self.codes)))
 
-    @property
+    @functools.cached_property
     def first_samples(self) -> NDArray[np.intp]:
-        return np.unique(self.codes, return_index=True)[1]
+        first = np.full(len(self), len(self.codes))
+        np.minimum.at(first, self.codes, np.arange(len(self.codes)))
+        return first
 
     def mean(self, values: NDArray[Any]) -> NDArray[Any]:
         """Samples x genes to groups x genes: replicates averaged, NaN left out."""
@@ -44,14 +47,14 @@ class Grouping:
 
     def positions(self, labels: Any, option: str) -> NDArray[np.intp]:
         """Where the label or labels that the user gave for `option` stand in `self.labels`."""
-        wanted = pd.Index(np.atleast_1d(np.asarray(labels, dtype=object))).map(_text)
-        found = self.labels.get_indexer(wanted)
-        require(
-            (found >= 0).all(),
-            f"{option}: there is no {listing(wanted[found < 0])} in obs[{self.column!r}], "
-            f"which holds {listing(self.labels, 12)}.",
-        )
-        return found
+        places = {label: place for place, label in enumerate(self.labels.tolist())}
+        wanted = [_text(label) for label in np.atleast_1d(np.asarray(labels, dtype=object))]
+        if absent := [label for label in wanted if label not in places]:
+            raise StandoutError(
+                f"{option}: there is no {listing(absent)} in obs[{self.column!r}], "
+                f"which holds {listing(self.labels, 12)}."
+            )
+        return np.array([places[label] for label in wanted], np.intp)
 
 
 def load_annotations(adata: AnnData) -> None:
@@ -90,14 +93,17 @@ def grouping(adata: AnnData, column: str | None, role: str, option: str | None =
     """Group the samples by a column, or each on its own. `option`, by default `role`, is named in errors."""
     load_annotations(adata)
     if column is None:
-        twice = adata.obs_names[adata.obs_names.duplicated()].unique()
-        require(twice.empty, f"Each sample is taken as a {role}, but these names repeat: {listing(twice)}.")
+        if not adata.obs_names.is_unique:
+            twice = adata.obs_names[adata.obs_names.duplicated()].unique()
+            raise StandoutError(
+                f"Each sample is taken as a {role}, but these names repeat: {listing(twice)}."
+            )
         return Grouping(role, None, adata.obs_names.rename(None), np.arange(adata.n_obs))
     values = column_of(adata, column, option or role)
     if values.dtype == object:
         values = values.map(_text, na_action="ignore")
-    codes, distinct = pd.factorize(values, sort=True)
-    names = [_text(label) for label in distinct]
+    codes, distinct = pd.factorize(values.array if values.dtype == "category" else values, sort=True)
+    names = [_text(label) for label in distinct.tolist()]
     missing = np.array([not name.strip() for name in names] + [True])[codes]
     if missing.any():
         raise StandoutError(
@@ -117,9 +123,9 @@ def _refuse_lookalikes(names: list[str], column: str) -> None:
     seen: dict[str, str] = {}
     for name in names:
         plain = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
-        require(
-            plain not in seen,
-            f"Labels of obs[{column!r}] differ only in case, spaces or a final dot: {seen.get(plain)!r} and "
-            f"{name!r}. Spell them alike if they are the same, or more differently if not.",
-        )
+        if plain in seen:
+            raise StandoutError(
+                f"Labels of obs[{column!r}] differ only in case, spaces or a final dot: {seen[plain]!r} and "
+                f"{name!r}. Spell them alike if they are the same, or more differently if not."
+            )
         seen[plain] = name

@@ -34,14 +34,17 @@ class Rows(NamedTuple):
 
     def mean(self, values: NDArray[Any]) -> NDArray[Any]:
         """Samples x genes to rows x genes, with replicates averaged."""
+        if (samples := self._only_samples()) is not None:
+            return values[samples]
         used = np.flatnonzero(self.of_sample >= 0)
-        if len(used) == len(self.subject):
-            return values[used[np.argsort(self.of_sample[used])]]
         return group_mean(values[used], self.of_sample[used], len(self.subject))
 
     def values(self, block: Block) -> NDArray[np.float32]:
         """Rows x genes: counts divided by depth, and anything else as log2."""
-        return self.mean(block.linear(np.float32) if block.scale.name == "counts" else block.log2(np.float32))
+        convert = Block.linear if block.scale.name == "counts" else Block.log2
+        if (samples := self._only_samples()) is not None:
+            return convert(block, np.float32, samples)
+        return self.mean(convert(block, np.float32))
 
     def depth(self, scale: Scale) -> NDArray[np.float32] | None:
         """For counts, the depth of a single sample that would be as precise as each row."""
@@ -55,3 +58,12 @@ class Rows(NamedTuple):
         spread = values[self.of_sample]
         spread[self.of_sample < 0] = otherwise
         return spread
+
+    def _only_samples(self) -> NDArray[np.intp] | None:
+        """Each row's sample, unless some rows have replicates."""
+        used = np.flatnonzero(self.of_sample >= 0)
+        if len(used) > len(self.subject):
+            return None
+        samples = np.empty_like(used)
+        samples[self.of_sample[used]] = used
+        return samples

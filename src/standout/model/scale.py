@@ -10,6 +10,8 @@ from numpy.typing import DTypeLike, NDArray
 LOG2_UNITS = {"log2": 1.0, "log": 1 / math.log(2), "log10": math.log2(10)}
 SCALES = (*LOG2_UNITS, "linear", "counts")
 
+Samples = NDArray[np.intp] | None
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -24,30 +26,43 @@ class Scale:
     size_factors: NDArray[np.float64] | None = None
     reason: str = "given"
 
-    def to_log2(self, raw: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """A new C-ordered array of log2 values."""
+    def to_log2(
+        self, raw: NDArray[Any], dtype: DTypeLike = np.float64, samples: Samples = None
+    ) -> NDArray[Any]:
+        """A new C-ordered array of log2 values, of all samples or of those given."""
         if self.name in LOG2_UNITS:
-            values = self._per_depth(raw, dtype)
+            values = self._per_depth(raw, dtype, samples)
             if self.name != "log2":
                 values *= LOG2_UNITS[self.name]
             return values
-        values = self.to_linear(raw, dtype)
+        values = self.to_linear(raw, dtype, samples)
         if self.offset:
             values += self.offset
         return np.log2(values, out=values)
 
-    def to_linear(self, raw: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """A new C-ordered array of linear values, none below zero."""
+    def to_linear(
+        self, raw: NDArray[Any], dtype: DTypeLike = np.float64, samples: Samples = None
+    ) -> NDArray[Any]:
+        """The same on the linear scale, with no value below zero."""
         if self.name in LOG2_UNITS:
-            values = np.exp2(self.to_log2(raw, dtype)) - self.offset
+            values = self.to_log2(raw, dtype, samples)
+            np.exp2(values, out=values)
+            values -= self.offset
         else:
-            values = self._per_depth(raw, dtype)
-        return np.maximum(values, 0, out=values) if self.offset else values
+            values = self._per_depth(raw, dtype, samples)
+        if self.offset and np.fmin.reduce(values, axis=None, initial=0) < 0:  # Looking is the faster step.
+            np.maximum(values, 0, out=values)
+        return values
 
-    def _per_depth(self, raw: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
-        if self.size_factors is None:
-            return np.array(raw, dtype=dtype, order="C")
-        return np.divide(raw, self.size_factors[:, None], dtype=dtype, order="C")
+    def _per_depth(self, raw: NDArray[Any], dtype: DTypeLike, samples: Samples) -> NDArray[Any]:
+        values = (
+            np.array(raw, dtype, order="C") if samples is None else np.ascontiguousarray(raw[samples], dtype)
+        )
+        if self.size_factors is not None:
+            values /= (self.size_factors if samples is None else self.size_factors[samples]).astype(dtype)[
+                :, None
+            ]
+        return values
 
 
 @dataclass(frozen=True)
@@ -57,8 +72,8 @@ class Block:
     raw: NDArray[Any]
     scale: Scale
 
-    def log2(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self.scale.to_log2(self.raw, dtype)
+    def log2(self, dtype: DTypeLike = np.float64, samples: Samples = None) -> NDArray[Any]:
+        return self.scale.to_log2(self.raw, dtype, samples)
 
-    def linear(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        return self.scale.to_linear(self.raw, dtype)
+    def linear(self, dtype: DTypeLike = np.float64, samples: Samples = None) -> NDArray[Any]:
+        return self.scale.to_linear(self.raw, dtype, samples)

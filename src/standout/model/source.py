@@ -42,19 +42,28 @@ def read_rows(matrix: Any, rows: NDArray[np.intp]) -> NDArray[Any]:
     return dense(matrix[rows[order]])[np.argsort(order)]
 
 
-def block_width(n_samples: int, n_genes: int) -> int:
+def read_cells(matrix: Any, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[Any]:
+    """Load a few columns, in any order, of these rows."""
+    if isinstance(matrix, np.ndarray):
+        return np.asarray(matrix)[rows[:, None], columns]
+    rising, order = np.unique(columns, return_inverse=True)
+    return dense(matrix[:, rising])[rows[:, None], order]
+
+
+def block_width(n_samples: int, n_genes: int, block_values: int) -> int:
     """Genes in a block. An odd multiple of 8 keeps a block's rows off the same cache lines."""
-    return max(min(BLOCK_VALUES // n_samples, n_genes // 4), 64) // 16 * 16 + 8
+    return max(min(block_values // n_samples, n_genes // 4), 64) // 16 * 16 + 8
 
 
 class Source:
     """A matrix cut into slabs of genes, each of which can be read without touching the others."""
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: Any, block_values: int | None = None) -> None:
         self.n_samples, self.n_genes = matrix.shape
         self.in_memory = in_memory(matrix)
         self.client = cluster()
-        self.block_width = block_width(self.n_samples, self.n_genes)
+        self.block_values = block_values or BLOCK_VALUES
+        self.block_width = block_width(self.n_samples, self.n_genes, self.block_values)
         self.slab_width = self.block_width
         if self.client or not self.in_memory:
             self.slab_width *= max(
@@ -68,7 +77,7 @@ class Source:
         if only is None:
             return [slice(start, min(start + self.slab_width, self.n_genes)) for start in starts]
         if self.in_memory and not self.client:
-            width = block_width(self.n_samples, len(only))
+            width = block_width(self.n_samples, len(only), self.block_values)
             return [only[start : start + width] for start in range(0, len(only), width)]
         return [genes for genes in np.split(only, np.searchsorted(only, starts[1:])) if len(genes)] or [only]
 

@@ -1,5 +1,6 @@
 """Writing a method's result into an AnnData object: all of it, or none."""
 
+import functools
 import importlib.util
 import uuid
 from collections.abc import Mapping, Sequence
@@ -132,8 +133,15 @@ def _contents(
 def _status_column(status: NDArray[np.uint8]) -> pd.Categorical:
     used = np.bincount(status, minlength=1) > 0
     used[Status.TESTED] = True
-    labels = [Status(code).label for code in np.flatnonzero(used).tolist()]
-    return pd.Categorical.from_codes((np.cumsum(used, dtype=np.int8) - 1)[status], labels, validate=False)
+    codes = (np.cumsum(used, dtype=np.int8) - 1).take(status)
+    return pd.Categorical.from_codes(
+        codes, dtype=_status_type(*np.flatnonzero(used).tolist()), validate=False
+    )
+
+
+@functools.cache
+def _status_type(*codes: int) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype([Status(code).label for code in codes])
 
 
 def _on_samples(values: NDArray[Any], units: Grouping, lazy: bool) -> Any:
@@ -164,7 +172,7 @@ def _take_rows(values: NDArray[Any], rows: NDArray[np.intp]) -> NDArray[Any]:
     if taken.size < 4 * BLOCK_VALUES:
         return values.take(rows, axis=0, out=taken, mode="clip")  # "clip" writes without a buffer.
     bands = list(zip(*(np.array_split(part, settings.threads) for part in (rows, taken)), strict=True))
-    list(workers.run(lambda some, out: values.take(some, 0, out, "clip"), tuple, bands, client=None))
+    list(workers.on_threads(lambda band: values.take(band[0], 0, band[1], "clip"), bands))
     return taken
 
 

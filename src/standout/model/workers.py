@@ -1,12 +1,14 @@
 """Running tasks in order, on this process's threads or on a Dask cluster."""
 
 import functools
+import os
 import sys
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -47,17 +49,59 @@ def _native_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For work that fills the cores by itself, or is too small to gain from more."""
+    return _native_pools().limit(limits=1, user_api="blas")
+
+
 def run(
     work: Callable[..., Outcome], load: Callable[[Task], tuple[Any, ...]], tasks: Sequence[Task], client: Any
 ) -> Iterator[Outcome]:
     """Yield `work(*load(task))` for each task. `load` always runs in this process, where the files are."""
     if client:
-        yield from _on_cluster(work, load, tasks, client)
-        return
-    require(settings.threads >= 1, f"threads must be 1 or more, not {settings.threads}.")
-    # Blocks already fill the cores, so BLAS must not start threads inside them.
-    with _native_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(settings.threads) as pool:
-        yield from _windowed(lambda task: pool.submit(lambda: work(*load(task))), tasks, 2 * settings.threads)
+        return _on_cluster(work, load, tasks, client)
+    return on_threads(lambda task: work(*load(task)), tasks)
+
+
+def on_threads(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
+    """Yield `work(task)` for each task. The calling thread works too, rather than wait for the others."""
+    threads = settings.threads
+    require(threads >= 1, f"threads must be 1 or more, not {threads}.")
+    with one_blas_thread():
+        if threads == 1 or len(tasks) == 1:
+            yield from map(work, tasks)
+            return
+        pool, pending = _pool(threads - 1, os.getpid()), deque[tuple[Task, Future[Outcome]]]()
+        try:
+            for task in tasks:
+                pending.append((task, pool.submit(work, task)))
+                if len(pending) > 2 * threads:  # This bounds memory.
+                    yield _first_outcome(work, pending)
+            while pending:
+                yield _first_outcome(work, pending)
+        finally:
+            wait([future for _, future in pending if not future.cancel()])
+
+
+@functools.lru_cache(maxsize=1)
+def _pool(size: int, process: int) -> ThreadPoolExecutor:
+    """Starting threads takes as long as a small job. A forked `process` has none of its parent's."""
+    return ThreadPoolExecutor(size, "standout")
+
+
+def _first_outcome(work: Callable[[Task], Outcome], pending: deque[tuple[Task, Future[Outcome]]]) -> Outcome:
+    """Until it is ready, take over the tasks that no thread has begun."""
+    for place in range(len(pending)):
+        task, future = pending[place]
+        if pending[0][1].done():
+            break
+        if future.cancel():
+            finished = Future[Outcome]()
+            finished.set_result(work(task))
+            pending[place] = task, finished
+    outcome = pending[0][1].result()
+    pending.popleft()
+    return outcome
 
 
 def _on_cluster(
@@ -78,22 +122,16 @@ def _on_cluster(
     threads = sum(client.nthreads().values())
     if not threads:
         log.warning("The Dask cluster has no workers yet; waiting for one.")
-    try:
-        yield from _windowed(submit, tasks, threads + 1)
-    except ImportError as error:
-        raise StandoutError(f"Every Dask worker needs standout {__version__} installed: {error}") from error
-
-
-def _windowed(submit: Callable[[Task], Any], tasks: Sequence[Task], window: int) -> Iterator[Any]:
-    """Keep only `window` tasks under way, which bounds memory."""
     pending: deque[Any] = deque()
     try:
         for task in tasks:
             pending.append(submit(task))
-            if len(pending) > window:
+            if len(pending) > threads + 1:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except ImportError as error:
+        raise StandoutError(f"Every Dask worker needs standout {__version__} installed: {error}") from error
     finally:
         for future in pending:
             future.cancel()
