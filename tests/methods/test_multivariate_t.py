@@ -43,6 +43,8 @@ def test_perfect_correlation_leaves_the_largest_threshold():
     ("thresholds", "correlation", "df"),
     [
         ([1.5, 2.5], 0.3, 5),
+        ([0.02, 0.02], 0.1, 13),
+        ([9, 9], 0.7, 13),
         ([40, 300], 0.6, 5),
         ([3, 9, 27], 0.05, 8),
         ([6] * 20, 0, 8),
@@ -55,6 +57,14 @@ def test_relative_error_stays_small_into_the_far_tail(thresholds, correlation, d
     assert tail(thresholds, correlation, df) / on_a_dense_grid(thresholds, correlation, df) == pytest.approx(
         1, 1e-5
     )
+
+
+def test_two_equal_cuts_agree_with_two_that_nearly_are():
+    rng = np.random.default_rng(0)
+    cut, df = 10 ** rng.uniform(-5, 1.4, 2000), np.ceil(3000 ** rng.random(2000))
+    correlation = 1 - 10 ** rng.uniform(-3, 0, 2000)
+    equal, unequal = (joint_tail(np.c_[cut, cut * step], correlation, df) for step in (1, 1 + 1e-13))
+    np.testing.assert_allclose(equal, unequal, rtol=1e-5)
 
 
 def test_agrees_with_scipys_monte_carlo():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from standout.methods.f_tail import upper_tail
 from standout.methods.replicates import Pooled
 
 
@@ -20,9 +21,7 @@ def anova(sums: Pooled) -> Anova:
 
     B and W are the sums of squares between and within tissues, and `r_squared` is B / (B + W).
     """
-    from scipy.special import fdtrc
-
     variance = sums.variance()
     score = sums.between / (variance * (sums.n_tissues - 1))
     r_squared = sums.between / (sums.between + variance * sums.df)
-    return Anova(score, r_squared, fdtrc(sums.n_tissues - 1, sums.df, score), sums.status())
+    return Anova(score, r_squared, upper_tail(score, sums.n_tissues - 1, sums.df), sums.status())

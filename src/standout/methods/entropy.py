@@ -1,5 +1,7 @@
 """Shannon entropy of each gene's share across tissues."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,31 +9,55 @@ from standout.methods.kernel import kernel
 
 NEGLIGIBLE = 1e-300  # Stands in for 0 and NaN, which then add nothing.
 
+Floats = NDArray[np.float64]
 
-def entropy(
-    values: NDArray[np.float64], counts: NDArray[np.intp], centre: NDArray[np.float64] | None = None
-) -> NDArray[np.float64]:
-    """H = -sum p log2 p in bits, with p the share of each |value - centre|, 0 log 0 = 0 and NaN left out.
+
+class Entropy(NamedTuple):
+    """Each gene's entropy in `bits`, and the log2 of each weight."""
+
+    bits: Floats
+    logs: Floats
+
+
+def entropy(values: Floats, counts: NDArray[np.intp], centre: Floats | None = None) -> Entropy:
+    """H = -sum p log2 p, with p the share of each weight |value - centre|, 0 log 0 = 0 and NaN left out.
 
     `counts` is each gene's number of values. All-zero weights are an even spread: H = log2(count).
     """
-    weights, total = np.empty(values.shape), np.zeros(len(counts))
-    _weigh(values, np.zeros(len(counts)) if centre is None else centre, weights, total)
-    bits = np.log2(total) - np.einsum("tg,tg->g", weights, np.log2(weights)) / total
-    even = np.log2(np.where(counts > 0, counts, np.nan))
-    return np.where(total < 2 * NEGLIGIBLE * len(weights), even, np.maximum(bits, 0))
+    centre = np.zeros(len(counts)) if centre is None else centre
+    logs, total, bits = np.empty(values.shape), np.zeros(len(counts)), np.zeros(len(counts))
+    _weigh(values, centre, logs, total)
+    np.log2(logs, out=logs)  # NumPy's logarithm is SIMD, and numba's is not.
+    _add_up(values, centre, counts, logs, total, np.log2(total), bits)
+    return Entropy(bits, logs)
 
 
 @kernel
-def _weigh(
-    values: NDArray[np.float64],
-    centre: NDArray[np.float64],
-    weights: NDArray[np.float64],
-    total: NDArray[np.float64],
-) -> None:
+def _weigh(values: Floats, centre: Floats, weights: Floats, total: Floats) -> None:
     for row in range(len(values)):
         for gene in range(len(total)):
             distance = abs(values[row, gene] - centre[gene])
             weight = distance if distance > NEGLIGIBLE else NEGLIGIBLE
             weights[row, gene] = weight
             total[gene] += weight
+
+
+@kernel
+def _add_up(
+    values: Floats,
+    centre: Floats,
+    counts: NDArray[np.intp],
+    logs: Floats,
+    total: Floats,
+    log_total: Floats,
+    bits: Floats,
+) -> None:
+    for row in range(len(values)):
+        for gene in range(len(total)):
+            distance = abs(values[row, gene] - centre[gene])
+            bits[gene] += distance * logs[row, gene] if distance > NEGLIGIBLE else 0.0
+    for gene in range(len(total)):
+        if total[gene] < 2 * NEGLIGIBLE * len(values):
+            bits[gene] = np.log2(counts[gene]) if counts[gene] else np.nan
+        else:
+            bits[gene] = max(log_total[gene] - bits[gene] / total[gene], 0.0)

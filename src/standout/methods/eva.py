@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.moments import sums_of_squares
+from standout.methods.moments import moments, spread
 from standout.methods.status import Status
 
 ROUNDING = 1e-12
@@ -40,9 +40,11 @@ class Calls(NamedTuple):
 def mean_and_sd(cube: Floats, subjects: Flags) -> tuple[Floats, Floats]:
     """Regions x genes, over the chosen subjects. The SD has divisor n - 1; both need two values."""
     chosen = cube if subjects.all() else cube[subjects]
-    counts, total, spread = sums_of_squares(np.ascontiguousarray(chosen).reshape(len(chosen), -1))
-    n = np.where(counts > 1, counts, np.nan)
-    return (total / n).reshape(cube.shape[1:]), np.sqrt(spread / (n - 1)).reshape(cube.shape[1:])
+    values = np.ascontiguousarray(chosen).reshape(len(chosen), -1)
+    gene = moments(values)
+    gene.mean[gene.counts < 2] = np.nan
+    sd = np.sqrt(spread(values, gene) / np.where(gene.counts > 1, gene.counts - 1, np.nan))
+    return gene.mean.reshape(cube.shape[1:]), sd.reshape(cube.shape[1:])
 
 
 def screen(sd: Floats, present: Flags, top_sd: float, min_regions: int) -> NDArray[np.uint8]:

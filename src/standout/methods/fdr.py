@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from standout.methods.kernel import kernel
+
 METHODS = ("bh", "by")
-CHUNK = 2**16  # Bounds the scratch memory.
+MOST_SLICES = 2**16
 
 
 def adjust(pvalues: NDArray[Any], method: str = "bh", n_tests: int | None = None) -> NDArray[Any]:
@@ -24,33 +26,55 @@ def adjust(pvalues: NDArray[Any], method: str = "bh", n_tests: int | None = None
         from scipy.special import digamma
 
         factor *= digamma(factor + 1) + np.euler_gamma
-    edges, levels = _steps(ordered, factor)
+    levels = np.empty_like(ordered)
+    first = _steps(ordered, factor, levels)
+    whole = f"i{flat.itemsize}"  # The bits of floats that are not negative are in the order of the floats.
+    edges, levels = ordered[first:].view(whole).copy(), levels[first:].copy()
     del ordered
     qvalues = np.empty_like(flat)
-    # Most of the equal slices of [0, 1] hold no step, so a table answers for them without a search.
-    n_slices = min(1 << (len(flat) // 8).bit_length(), CHUNK)
-    first = edges.searchsorted(np.arange(n_slices + 1, dtype=flat.dtype) / n_slices)
-    table = np.append(np.where(first[:-1] == first[1:], levels[first[:-1]], np.nan), np.nan).astype(
-        flat.dtype
+    _look_up(
+        flat, flat.view(whole), edges, levels, np.empty(min(len(flat), MOST_SLICES) + 2, np.intp), qvalues
     )
-    for start in range(0, len(flat), CHUNK):
-        part = flat[start : start + CHUNK]
-        found = table[(np.fmin(part, 1) * n_slices).astype(np.intp)]
-        unsure = np.flatnonzero(np.isnan(found) & ~np.isnan(part))
-        found[unsure] = levels[edges.searchsorted(part[unsure])]
-        qvalues[start : start + CHUNK] = found
     return qvalues.reshape(np.shape(pvalues))
 
 
-def _steps(ordered: NDArray[Any], factor: float) -> tuple[NDArray[Any], NDArray[np.float64]]:
-    """q is a step function of p, usually with few steps: the largest p of each, and its q."""
-    edges, levels = [np.array([np.inf, np.nan], ordered.dtype)], [np.array([1, np.nan])]
-    for start in reversed(range(0, len(ordered), CHUNK)):
-        part = ordered[start : start + CHUNK]
-        scaled = factor / np.arange(start + 1, start + len(part) + 1) * part
-        least = np.minimum.accumulate(np.append(scaled, levels[-1][0])[::-1])[::-1]
-        steps = np.flatnonzero(least[:-1] < least[1:])
-        if len(steps):
-            edges.append(part[steps])
-            levels.append(least[steps])
-    return np.concatenate(edges[::-1]), np.concatenate(levels[::-1])
+@kernel
+def _steps(ordered: NDArray[Any], factor: float, levels: NDArray[Any]) -> int:
+    """q is a step function of p. From the position returned, the arrays hold each step's largest p and q."""
+    first, least = len(ordered), 1.0
+    for rank in range(len(ordered), 0, -1):
+        pvalue = ordered[rank - 1]
+        if factor * pvalue < least * rank:
+            first, least = first - 1, factor * pvalue / rank
+            ordered[first], levels[first] = abs(pvalue), least
+    return first
+
+
+@kernel
+def _look_up(
+    pvalues: NDArray[Any],
+    bits: NDArray[Any],
+    edges: NDArray[Any],
+    levels: NDArray[Any],
+    starts: NDArray[np.intp],
+    qvalues: NDArray[Any],
+) -> None:
+    """`starts` becomes the first step in each equal slice of the bits, which leaves little to search."""
+    lowest, highest = (edges[0], edges[-1]) if len(edges) else (0, -1)
+    shift, step = 0, 0
+    while (highest - lowest) >> shift >= len(starts) - 1:
+        shift += 1
+    for place in range(len(starts)):
+        while step < len(edges) and (edges[step] - lowest) >> shift < place:
+            step += 1
+        starts[place] = step
+    for cell in range(len(pvalues)):
+        key = max(bits[cell], lowest)
+        if np.isnan(pvalues[cell]) or key > highest:
+            qvalues[cell] = np.nan if np.isnan(pvalues[cell]) else 1.0
+            continue
+        left, right = starts[(key - lowest) >> shift], starts[((key - lowest) >> shift) + 1]
+        while left < right:
+            middle = (left + right) >> 1
+            left, right = (middle + 1, right) if edges[middle] < key else (left, middle)
+        qvalues[cell] = levels[left]

@@ -1,12 +1,13 @@
 """Selective expression in one tissue, by Dixon's gap (Greller and Tobin 1999)."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.moments import linear_moments
-from standout.methods.order import largest
+from standout.methods.kernel import STRIP, kernel
+from standout.methods.moments import Moments, moments
 from standout.methods.status import Status
 
 # The parameters of the paper's Table 4.
@@ -32,29 +33,73 @@ def greller_tobin(x: NDArray[np.float64], ceiling: float | None) -> GrellerTobin
     mean of the other values (1 minus it for a low value). With Dixon's `ratio` r = gap / range,
     p = (1 - lambda r)^(N - 2), where lambda = 1 / (1 + (b / 0.8)^10) discounts a baseline near the limit.
     """
-    gene = linear_moments(x)
-    tested = gene.status == Status.TESTED
-    unit = np.where(tested, gene.highest if ceiling is None else np.maximum(gene.highest, ceiling), np.nan)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        above, below = gene.highest - largest(x, 2)[1], -largest(-x, 2)[1] - gene.lowest
-        up = above >= below
-        extreme = np.where(up, gene.highest, gene.lowest)
-        gap = np.maximum(above, below) / unit
-        ratio = gap / ((gene.highest - gene.lowest) / unit)
-        baseline = (gene.total - extreme) / (gene.counts - 1) / unit
-        crowding = (np.where(up, baseline, 1 - baseline) / MIDPOINT) ** STEEPNESS
-        log10_p = (gene.counts - 2) * np.log10(1 - ratio / (1 + crowding))
-    score = confidence(gap, log10_p)
-    calls = (x == np.where(score > 0, extreme, np.nan)) * np.where(up, 1, -1).astype(np.int8)
-    return GrellerTobin(calls, gene.status, score, gap, ratio, 10**log10_p, gene.highest)
+    gene = moments(x, linear=True)
+    score, gap, ratio, pvalues = np.empty((4, x.shape[1]))
+    found = GrellerTobin(np.zeros(x.shape, np.int8), gene.status, score, gap, ratio, pvalues, gene.highest)
+    _neighbours(x, gap, ratio)
+    _judge(x, gene, float(ceiling or 0), found)
+    return found
 
 
-def confidence(gap: NDArray[np.float64], log10_p: NDArray[np.float64]) -> NDArray[np.float64]:
+@kernel
+def confidence(gap: float, log10_p: float) -> float:
     """The decision function d = 1 - (G S (0.3 G + 0.7 S) / (G + S))^(1/3); 0 short of either weak limit.
 
     G falls from 1 to 0 as the gap goes from 0.25 to 1, and S as log10 p goes from -5 to -20.
     """
     g = (1 - gap) / (1 - WEAK_GAP)
-    s = np.maximum((log10_p - STRONG_LOG10_P) / (WEAK_LOG10_P - STRONG_LOG10_P), 0)
-    blend = (DELTA * g + (1 - DELTA) * s) / np.where(g + s > 0, g + s, 1)
-    return np.where((g > 1) | (s > 1), 0, 1 - np.cbrt(g * s * blend))
+    s = max((log10_p - STRONG_LOG10_P) / (WEAK_LOG10_P - STRONG_LOG10_P), 0.0)
+    if g > 1 or s > 1:
+        return 0.0
+    return 1 - (g * s * (DELTA * g + (1 - DELTA) * s) / (g + s)) ** (1 / 3) if g > 0 else 1.0
+
+
+@kernel
+def _neighbours(
+    x: NDArray[np.float64], below_top: NDArray[np.float64], above_bottom: NDArray[np.float64]
+) -> None:
+    """Each gene's second highest and second lowest value."""
+    strip = np.empty(4 * STRIP)
+    top, next_top, bottom, next_bottom = 0, STRIP, 2 * STRIP, 3 * STRIP
+    for start in range(0, x.shape[1], STRIP):
+        width = min(STRIP, x.shape[1] - start)
+        for lane in range(width):
+            strip[top + lane] = strip[next_top + lane] = -np.inf
+            strip[bottom + lane] = strip[next_bottom + lane] = np.inf
+        for row in range(len(x)):
+            source = x[row, start:]
+            for lane in range(width):
+                value, high, low = source[lane], strip[top + lane], strip[bottom + lane]
+                strip[top + lane], beaten = (value, high) if value > high else (high, value)
+                strip[next_top + lane] = beaten if beaten > strip[next_top + lane] else strip[next_top + lane]
+                strip[bottom + lane], beaten = (value, low) if value < low else (low, value)
+                strip[next_bottom + lane] = (
+                    beaten if beaten < strip[next_bottom + lane] else strip[next_bottom + lane]
+                )
+        for lane in range(width):
+            below_top[start + lane], above_bottom[start + lane] = (
+                strip[next_top + lane],
+                strip[next_bottom + lane],
+            )
+
+
+@kernel
+def _judge(x: NDArray[np.float64], summary: Moments, ceiling: float, found: GrellerTobin) -> None:
+    counts, total, _, lowest, highest, _, status = summary
+    calls, _, score, gap, ratio, pvalues, _ = found
+    for gene in range(len(counts)):
+        if status[gene] != Status.TESTED.value:
+            score[gene] = gap[gene] = ratio[gene] = pvalues[gene] = np.nan
+            continue
+        n, unit = counts[gene], max(highest[gene], ceiling)
+        above, below = highest[gene] - gap[gene], ratio[gene] - lowest[gene]
+        up = above >= below
+        extreme = highest[gene] if up else lowest[gene]
+        gap[gene], ratio[gene] = max(above, below) / unit, max(above, below) / (highest[gene] - lowest[gene])
+        baseline = (total[gene] - extreme) / ((n - 1) * unit)
+        crowding = ((baseline if up else 1 - baseline) / MIDPOINT) ** STEEPNESS
+        pvalues[gene], score[gene] = (1 - ratio[gene] / (1 + crowding)) ** (n - 2), 0.0
+        if pvalues[gene] <= 10.0**WEAK_LOG10_P:
+            score[gene] = confidence(gap[gene], math.log10(pvalues[gene]))
+            for row in range(len(x) if score[gene] > 0 else 0):
+                calls[row, gene] = (x[row, gene] == extreme) * (1 if up else -1)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.kernel import kernel
-from standout.methods.moments import linear_moments
-from standout.methods.order import FEWEST_VALUES, largest
-from standout.methods.status import Status
+from standout.methods.moments import Moments, moments
+from standout.methods.order import largest
+from standout.methods.status import FEWEST_VALUES, Status
 
 CATEGORIES = (
     "not expressed",
@@ -40,33 +40,31 @@ def categorise(x: NDArray[np.float64], fold: float, max_group: int, min_expressi
     of them is at least `fold` times the next value; the least such k is called.
     Tissue enhanced: some tissues have at least `fold` times the mean of all.
     """
-    gene = linear_moments(x)
+    gene = moments(x, linear=True)
     top = largest(x, min(max_group + 1, len(x)))
-    category = np.where(gene.counts < FEWEST_VALUES, -1, MIXED).astype(np.int8)
-    lead, cut = np.full((2, len(category)), np.nan)
-    with np.errstate(invalid="ignore"):
-        _sort_genes(top, gene.lowest, gene.mean, fold * SLACK, min_expression * SLACK, category, lead, cut)
-    gene.status[category == NOT_EXPRESSED] = Status.NOT_EXPRESSED
+    category, (lead, cut) = np.empty(x.shape[1], np.int8), np.empty((2, x.shape[1]))
+    _sort_genes(top, gene, fold * SLACK, min_expression * SLACK, category, lead, cut)
     return Hpa((x >= cut).view(np.int8), category, lead, gene.highest, gene.status)
 
 
 @kernel
 def _sort_genes(
     top: NDArray[np.float64],
-    lowest: NDArray[np.float64],
-    mean: NDArray[np.float64],
+    found: Moments,
     fold: float,
     floor: float,
     category: NDArray[np.int8],
     lead: NDArray[np.float64],
     cut: NDArray[np.float64],
 ) -> None:
+    counts, mean, lowest, status = found.counts, found.mean, found.lowest, found.status
     for gene in range(len(category)):
-        highest = top[0, gene]
-        if category[gene] < 0:
+        highest, category[gene], lead[gene], cut[gene] = top[0, gene], MIXED, np.nan, np.nan
+        if counts[gene] < FEWEST_VALUES:
+            category[gene] = -1
             continue
         if highest < floor:
-            category[gene] = NOT_EXPRESSED
+            category[gene], status[gene] = NOT_EXPRESSED, Status.NOT_EXPRESSED.value
             continue
         if lowest[gene] >= floor:
             category[gene] = IN_ALL

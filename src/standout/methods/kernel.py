@@ -9,6 +9,8 @@ from numba.core import event
 
 from standout._settings import log
 
+STRIP = 256  # Genes whose running values fit the fastest cache together.
+
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 

@@ -1,100 +1,81 @@
-"""Each gene's count, sum, spread and extremes, with NaN left out."""
+"""Each gene's count, sum, extremes and spread, with NaN left out."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.kernel import kernel
-from standout.methods.order import status_of
-from standout.methods.status import Status
+from standout.methods.kernel import STRIP, kernel
+from standout.methods.status import FEWEST_VALUES, Status
+
+Floats = NDArray[np.float64]
 
 
 class Moments(NamedTuple):
-    """`spread` is the sum of squares about the mean, exactly 0 for equal values.
-
-    `peak` is the first row that holds the highest value; it is -1 if there are too few or all are equal.
-    """
+    """`peak` is the first row that holds the highest value; it is -1 if there are too few or all are equal."""
 
     counts: NDArray[np.intp]
-    total: NDArray[np.float64]
-    spread: NDArray[np.float64]
-    lowest: NDArray[np.float64]
-    highest: NDArray[np.float64]
+    total: Floats
+    mean: Floats
+    lowest: Floats
+    highest: Floats
     peak: NDArray[np.intp]
     status: NDArray[np.uint8]
 
-    @property
-    def mean(self) -> NDArray[np.float64]:
-        return self.total / self.counts
 
-    @property
-    def squares(self) -> NDArray[np.float64]:
-        return self.spread + self.total * self.mean
-
-
-def moments(values: NDArray[np.float64]) -> Moments:
-    counts, total, spread = sums_of_squares(values)
-    lowest, highest = np.full(len(counts), np.inf), np.full(len(counts), -np.inf)
-    peak = np.zeros_like(counts)
-    _find_extremes(values, lowest, highest, peak)
-    constant = lowest == highest
-    status = status_of(counts, constant)
-    spread[constant] = 0
-    lowest[counts == 0] = highest[counts == 0] = np.nan
-    peak[status != Status.TESTED] = -1
-    return Moments(counts, total, spread, lowest, highest, peak, status)
+def moments(values: Floats, linear: bool = False) -> Moments:
+    """Of `linear` values, a gene that is zero everywhere is marked as not expressed."""
+    n_genes = values.shape[1]
+    whole, real = np.empty((2, n_genes), np.intp), np.empty((4, n_genes))
+    found = Moments(whole[0], real[0], real[1], real[2], real[3], whole[1], np.empty(n_genes, np.uint8))
+    _summarise(values, linear, found)
+    return found
 
 
-def sums_of_squares(
-    values: NDArray[np.float64],
-) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.float64]]:
-    """Each column's count, total, and sum of squares about its mean."""
-    counts = np.zeros(values.shape[1], np.intp)
-    total, spread, mean = np.zeros((3, len(counts)))
-    _add_up(values, counts, total, mean, spread)
-    return counts, total, spread
-
-
-def linear_moments(x: NDArray[np.float64]) -> Moments:
-    """The moments of linear values, with a gene that is zero everywhere marked as not expressed."""
-    gene = moments(x)
-    gene.status[(gene.status == Status.CONSTANT) & (gene.highest == 0)] = Status.NOT_EXPRESSED
-    return gene
+def spread(values: Floats, gene: Moments) -> Floats:
+    """The sum of squares about the mean: exactly 0 for equal values."""
+    squares = np.zeros(len(gene.mean))
+    _add_squares(values, gene.mean, squares)
+    return squares
 
 
 @kernel
-def _add_up(
-    values: NDArray[np.float64],
-    counts: NDArray[np.intp],
-    total: NDArray[np.float64],
-    mean: NDArray[np.float64],
-    spread: NDArray[np.float64],
-) -> None:
+def _summarise(values: Floats, linear: bool, found: Moments) -> None:
+    counts, total, mean, lowest, highest, peak, status = found
+    strip = np.empty(5 * STRIP)
+    seen, added, low, high, first = 0, STRIP, 2 * STRIP, 3 * STRIP, 4 * STRIP
+    for start in range(0, len(counts), STRIP):
+        width = min(STRIP, len(counts) - start)
+        for lane in range(width):
+            strip[seen + lane] = strip[added + lane] = 0.0
+            strip[low + lane], strip[high + lane] = np.inf, -np.inf
+        for row in range(len(values)):
+            source = values[row, start:]
+            for lane in range(width):
+                value, least, most = source[lane], strip[low + lane], strip[high + lane]
+                strip[seen + lane] += 1.0 if value == value else 0.0
+                strip[added + lane] += value if value == value else 0.0
+                strip[low + lane] = value if value < least else least
+                strip[high + lane], strip[first + lane] = (
+                    (value, float(row)) if value > most else (most, strip[first + lane])
+                )
+        for lane in range(width):
+            gene, n = start + lane, int(strip[seen + lane])
+            least, most = (strip[low + lane], strip[high + lane]) if n else (np.nan, np.nan)
+            counts[gene], total[gene], lowest[gene], highest[gene] = n, strip[added + lane], least, most
+            mean[gene] = most if least == most else total[gene] / n
+            status[gene], peak[gene] = Status.TESTED.value, -1
+            if n < FEWEST_VALUES:
+                status[gene] = Status.TOO_FEW_VALUES.value if n else Status.NO_VALUES.value
+            elif least == most:
+                status[gene] = Status.NOT_EXPRESSED.value if linear and most == 0 else Status.CONSTANT.value
+            else:
+                peak[gene] = strip[first + lane]
+
+
+@kernel
+def _add_squares(values: Floats, mean: Floats, squares: Floats) -> None:
     for row in range(len(values)):
-        for gene in range(len(counts)):
-            value = values[row, gene]
-            counts[gene] += value == value
-            total[gene] += value if value == value else 0.0
-    for gene in range(len(counts)):
-        mean[gene] = total[gene] / counts[gene]
-    for row in range(len(values)):
-        for gene in range(len(counts)):
+        for gene in range(len(mean)):
             distance = values[row, gene] - mean[gene]
-            spread[gene] += distance * distance if distance == distance else 0.0
-
-
-@kernel
-def _find_extremes(
-    values: NDArray[np.float64],
-    lowest: NDArray[np.float64],
-    highest: NDArray[np.float64],
-    peak: NDArray[np.intp],
-) -> None:
-    for row in range(len(values)):
-        for gene in range(len(peak)):
-            value = values[row, gene]
-            lowest[gene] = value if value < lowest[gene] else lowest[gene]
-        for gene in range(len(peak)):
-            value, high, first = values[row, gene], highest[gene], peak[gene]
-            highest[gene], peak[gene] = (value, row) if value > high else (high, first)
+            squares[gene] += distance * distance if distance == distance else 0.0

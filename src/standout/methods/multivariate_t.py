@@ -14,6 +14,10 @@ OFFSETS, WEIGHTS = np.sinh(STEP * np.arange(128)), STEP * np.cosh(STEP * np.aran
 LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 KNOTS_PER_UNIT = 32
 KNOTS = np.arange(-25, 9, 1 / KNOTS_PER_UNIT)
+# The tanh-sinh rule on (0, 1), whose nodes crowd towards both ends.
+_TIMES = np.arange(-30, 31) / 12
+SHARES = 1 / (1 + np.exp(-np.pi * np.sinh(_TIMES)))
+SHARE_WEIGHTS = np.pi / 12 * np.cosh(_TIMES) * SHARES * (1 - SHARES)
 
 Floats = NDArray[np.float64]
 
@@ -63,6 +67,9 @@ def _joint_tails(thresholds: Floats, correlation: Floats, df: Floats, tails: Flo
         if not (distinct and nu > 0 and correlation[row] >= 0):
             tails[row] = np.nan
             continue
+        if distinct == 1 and copies[0] == 2:
+            tails[row] = _pair_tail(cuts[0], correlation[row], nu)
+            continue
         step = 1 / math.sqrt(2 * nu + 20)
         start = math.log(nu / (nu + cuts[distinct - 1] ** 2)) / 2
         top, total = -np.inf, 0.0
@@ -79,6 +86,19 @@ def _joint_tails(thresholds: Floats, correlation: Floats, df: Floats, tails: Flo
                 if not term > top + math.log(NEGLIGIBLE):
                     break
         tails[row] = 2 * step * total * math.exp(top + nu / 2 * math.log(nu / 2) - math.lgamma(nu / 2))
+
+
+@kernel
+def _pair_tail(cut: float, correlation: float, nu: float) -> float:
+    """Two components beyond one cut, the commonest case, need only one dimension in polar coordinates.
+
+    The tail is 1 / pi times the integral of (1 + c^2 / (nu sin^2 u))^(-nu / 2) up to u = arccos(-rho) / 2.
+    """
+    widest, total = math.acos(-correlation) / 2, 0.0
+    for node in range(len(SHARES)):
+        radius = cut / math.sin(widest * SHARES[node])
+        total += SHARE_WEIGHTS[node] * math.exp(-nu / 2 * math.log1p(radius * radius / nu))
+    return total * widest / math.pi
 
 
 @kernel

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.kernel import kernel
-from standout.methods.status import Status
+from standout.methods.kernel import STRIP, kernel
+from standout.methods.status import FEWEST_VALUES, Status
 
-FEWEST_VALUES = 3
 TILE = 64  # Genes handled side by side, in SIMD lanes.
 LARGEST_NETWORK = 128  # Longer columns sort faster one by one.
 
@@ -22,7 +21,7 @@ class Sorted(NamedTuple):
 
     def at(self, ranks: NDArray[np.intp]) -> NDArray[np.float64]:
         """The value of the given rank, from 0, in each column."""
-        return self.values[ranks, np.arange(len(ranks))]
+        return self.values.take(ranks * len(ranks) + np.arange(len(ranks)))
 
     def median(self) -> NDArray[np.float64]:
         return (self.at((self.counts - 1) // 2) + self.at(self.counts // 2)) / 2
@@ -35,18 +34,11 @@ class Sorted(NamedTuple):
 
     def status(self, fewest: int = FEWEST_VALUES) -> NDArray[np.uint8]:
         """Whether each column has `fewest` values that are not all equal."""
-        return status_of(self.counts, self.values[0] == self.at(self.counts - 1), fewest)
-
-
-def status_of(
-    counts: NDArray[np.intp], constant: NDArray[np.bool_], fewest: int = FEWEST_VALUES
-) -> NDArray[np.uint8]:
-    """Whether each gene has `fewest` values that are not all equal."""
-    status = np.full(len(counts), Status.TESTED, np.uint8)
-    status[constant] = Status.CONSTANT
-    status[counts < fewest] = Status.TOO_FEW_VALUES
-    status[counts == 0] = Status.NO_VALUES
-    return status
+        status = np.full(len(self.counts), Status.TESTED, np.uint8)
+        status[self.values[0] == self.at(self.counts - 1)] = Status.CONSTANT
+        status[self.counts < fewest] = Status.TOO_FEW_VALUES
+        status[self.counts == 0] = Status.NO_VALUES
+        return status
 
 
 def sort_columns(values: NDArray[np.float64]) -> Sorted:
@@ -70,8 +62,8 @@ def rank(scores: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def largest(values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
     """The `count` largest values of each column, in falling order; -inf once they run out."""
-    top = np.full((count, values.shape[1]), -np.inf)
-    _keep_largest(values, np.empty(values.shape[1]), top)
+    top = np.empty((count, values.shape[1]))
+    _keep_largest(values, top)
     return top
 
 
@@ -116,16 +108,26 @@ def _sort(
 
 
 @kernel
-def _keep_largest(
-    values: NDArray[np.float64], sinking: NDArray[np.float64], top: NDArray[np.float64]
-) -> None:
-    for row in range(len(values)):
-        for gene in range(len(sinking)):
-            sinking[gene] = values[row, gene]
+def _keep_largest(values: NDArray[np.float64], top: NDArray[np.float64]) -> None:
+    held, sinking = np.empty((len(top), STRIP)), np.empty(STRIP)
+    for start in range(0, values.shape[1], STRIP):
+        width = min(STRIP, values.shape[1] - start)
         for rank in range(len(top)):
-            for gene in range(len(sinking)):
-                held, value = top[rank, gene], sinking[gene]
-                top[rank, gene], sinking[gene] = (value, held) if value > held else (held, value)
+            for lane in range(width):
+                held[rank, lane] = -np.inf
+        for row in range(len(values)):
+            source = values[row, start:]
+            for lane in range(width):
+                sinking[lane] = source[lane] if source[lane] == source[lane] else -np.inf
+            for rank in range(len(top)):
+                for lane in range(width):
+                    one, other = held[rank, lane], sinking[lane]
+                    held[rank, lane] = other if other > one else one
+                    sinking[lane] = other if other < one else one
+        for rank in range(len(top)):
+            target = top[rank, start:]
+            for lane in range(width):
+                target[lane] = held[rank, lane]
 
 
 @kernel
@@ -140,8 +142,11 @@ def _mad(
         n, centre = counts[gene], median[gene]
         total = 0.0
         for last in ((n - 1) // 2, n // 2):
-            reach = np.inf
-            for first in range(n - last if n else 0):
-                reach = min(reach, max(centre - ordered[first, gene], ordered[first + last, gene] - centre))
-            total += reach
+            low, high = 0, n - last  # Moving up, a run reaches less far below and further above.
+            while low < high:
+                first = (low + high) // 2
+                rather_below = centre - ordered[first, gene] > ordered[first + last, gene] - centre
+                low, high = (first + 1, high) if rather_below else (low, first)
+            below = centre - ordered[low - 1, gene] if low else np.inf
+            total += min(below, ordered[low + last, gene] - centre if low < n - last else np.inf)
         mad[gene] = total / 2 if n else np.nan

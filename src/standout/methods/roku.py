@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from standout.methods.entropy import entropy
 from standout.methods.kernel import kernel
-from standout.methods.order import FEWEST_VALUES, Sorted
+from standout.methods.order import Sorted
+from standout.methods.status import FEWEST_VALUES
 
 BIWEIGHT_C = 5.0
 BIWEIGHT_EPSILON = 1e-4
@@ -22,7 +23,7 @@ class Roku(NamedTuple):
 def roku(ordered: Sorted) -> Roku:
     """The plain entropy H is NaN for a gene with negative values, which are not shares of a total."""
     modified, biweight = modified_entropy(ordered)
-    plain = np.where(ordered.values[0] < 0, np.nan, entropy(ordered.values, ordered.counts))
+    plain = np.where(ordered.values[0] < 0, np.nan, entropy(ordered.values, ordered.counts).bits)
     return Roku(*np.where(ordered.counts < FEWEST_VALUES, np.nan, [modified, plain, biweight]))
 
 
@@ -35,7 +36,7 @@ def modified_entropy(ordered: Sorted) -> tuple[NDArray[np.float64], NDArray[np.f
     shift, weight = np.zeros((2, len(median)))
     _weigh(ordered.values, median, 1 / (BIWEIGHT_C * ordered.mad(median) + BIWEIGHT_EPSILON), shift, weight)
     biweight = median + shift / np.where(weight > 0, weight, 1)
-    return entropy(ordered.values, ordered.counts, biweight), biweight
+    return entropy(ordered.values, ordered.counts, biweight).bits, biweight
 
 
 @kernel

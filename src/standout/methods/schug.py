@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.entropy import entropy
-from standout.methods.moments import linear_moments
-from standout.methods.order import FEWEST_VALUES
+from standout.methods.entropy import NEGLIGIBLE, entropy
+from standout.methods.kernel import kernel
+from standout.methods.moments import moments
+from standout.methods.status import FEWEST_VALUES
 
 
 class Schug(NamedTuple):
@@ -23,8 +24,19 @@ def schug(x: NDArray[np.float64]) -> Schug:
     Both are 0 for a gene expressed in one tissue alone. Q is infinite in a tissue without expression, and
     both are NaN for a gene without any.
     """
-    gene = linear_moments(x)
-    bits = np.where((gene.counts >= FEWEST_VALUES) & (gene.total > 0), entropy(x, gene.counts), np.nan)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        q = np.subtract(bits + np.log2(gene.total), np.log2(x), out=np.empty(x.shape, np.float32))
+    gene = moments(x, linear=True)
+    bits, logs = entropy(x, gene.counts)
+    bits[(gene.counts < FEWEST_VALUES) | (gene.total == 0)] = np.nan
+    q = np.empty(x.shape, np.float32)
+    _categorical(x, logs, bits + np.log2(np.fmax(gene.total, NEGLIGIBLE)), q)
     return Schug(bits, q, gene.peak, gene.status)
+
+
+@kernel
+def _categorical(
+    x: NDArray[np.float64], logs: NDArray[np.float64], ceiling: NDArray[np.float64], q: NDArray[np.float32]
+) -> None:
+    for row in range(len(x)):
+        for gene in range(len(ceiling)):
+            value = x[row, gene]
+            q[row, gene] = ceiling[gene] - (logs[row, gene] if value > 0 else value - np.inf)

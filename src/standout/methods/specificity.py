@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.entropy import NEGLIGIBLE, entropy
-from standout.methods.moments import Moments, linear_moments, moments
-from standout.methods.order import FEWEST_VALUES, sort_columns
+from standout.methods.moments import Moments, moments, spread
+from standout.methods.order import sort_columns
 from standout.methods.roku import modified_entropy
-from standout.methods.status import Status
+from standout.methods.status import FEWEST_VALUES, Status
 
 Values = NDArray[np.float64]
 
@@ -56,13 +56,13 @@ def _gini(x: Values, gene: Moments, options: Options) -> Values:
 
 def _simpson(x: Values, gene: Moments, options: Options) -> Values:
     """sum(p^2); transformed, (sum(p^2) - 1/N) / (1 - 1/N)."""
-    excess = gene.spread / gene.total**2
+    excess = spread(x, gene) / gene.total**2
     return excess / (1 - 1 / gene.counts) if options.transform else excess + 1 / gene.counts
 
 
 def _shannon(x: Values, gene: Moments, options: Options) -> Values:
     """log2(N) - H, with H the entropy of p; transformed, divided by log2(N)."""
-    return _below_even(entropy(x, gene.counts), gene, options)
+    return _below_even(entropy(x, gene.counts).bits, gene, options)
 
 
 def _roku(x: Values, gene: Moments, options: Options) -> Values:
@@ -82,7 +82,7 @@ def _tsi(x: Values, gene: Moments, options: Options) -> Values:
 
 def _zscore(x: Values, gene: Moments, options: Options) -> Values:
     """z = (x - mean) / SD; transformed, (z + m) / 2m with m = (N - 1) / sqrt(N). Equal values score 0."""
-    slope = _inverse(np.sqrt(gene.spread / (gene.counts - 1)))
+    slope = _inverse(np.sqrt(spread(x, gene) / (gene.counts - 1)))
     if not options.transform:
         return (x - gene.mean) * slope
     reach = (gene.counts - 1) / np.sqrt(gene.counts)
@@ -91,12 +91,13 @@ def _zscore(x: Values, gene: Moments, options: Options) -> Values:
 
 def _spm(x: Values, gene: Moments, options: Options) -> Values:
     """x / sqrt(sum(x^2))."""
-    return x * _inverse(np.sqrt(gene.squares))
+    return x * _inverse(np.sqrt(spread(x, gene) + gene.total * gene.mean))
 
 
 def _spm_dpm(x: Values, gene: Moments, options: Options) -> Values:
     """sqrt(N) times the SD of the gene's SPM."""
-    return _dispersion(gene) / np.sqrt(gene.squares)
+    squares = spread(x, gene)
+    return _dispersion(squares / (squares + gene.total * gene.mean), gene)
 
 
 def _js(x: Values, gene: Moments, options: Options) -> Values:
@@ -110,11 +111,12 @@ def _js(x: Values, gene: Moments, options: Options) -> Values:
 
 def _js_dpm(x: Values, gene: Moments, options: Options) -> Values:
     """sqrt(N) times the SD of the gene's Jensen-Shannon specificity."""
-    return _dispersion(moments(_js(x, gene, options)))
+    scores = _js(x, gene, options)
+    return _dispersion(spread(scores, moments(scores)), gene)
 
 
-def _dispersion(gene: Moments) -> Values:
-    return np.sqrt(gene.spread * gene.counts / (gene.counts - 1))
+def _dispersion(squares: Values, gene: Moments) -> Values:
+    return np.sqrt(squares * gene.counts / (gene.counts - 1))
 
 
 def _inverse(divisor: Values) -> Values:
@@ -139,7 +141,7 @@ SCORES: dict[str, Callable[[Values, Moments, Options], Values]] = {
 
 def specificity(x: Values, name: str, options: Options) -> Specificity:
     """A gene that is zero everywhere scores 0, and one with too few values NaN."""
-    gene = linear_moments(x)
+    gene = moments(x, linear=True)
     few = gene.counts < FEWEST_VALUES
     with np.errstate(divide="ignore", invalid="ignore"):
         score = SCORES[name](x, gene, options)

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+FEWEST_VALUES = 3  # Of two values, neither can stand out.
+
 
 class Status(IntEnum):
     """Stored in `var["<key>_status"]` as lower-case words. The numbers never leave the process."""

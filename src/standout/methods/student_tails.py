@@ -37,10 +37,13 @@ def _log_tails(row: int) -> NDArray[np.float64]:
 def _interpolate(
     places: NDArray[np.float32], rows: NDArray[np.float32], first: int, table: NDArray[np.float64]
 ) -> None:
+    flat, one, width = table.ravel(), np.uint32(1), np.uint32(POINTS)
     for cell in range(len(places)):
         place, row = places[cell] * PER_UNIT, rows[cell] * PER_UNIT - first
-        left, top = int(place) if place < POINTS - 2 else POINTS - 2, int(row)
-        upper = table[top, left] + (place - left) * (table[top, left + 1] - table[top, left])
-        lower = table[top + 1, left] + (place - left) * (table[top + 1, left + 1] - table[top + 1, left])
+        left, top = np.uint32(place if place < POINTS - 2 else POINTS - 2), np.uint32(row)
+        above = top * width + left
+        below = above + width
+        upper = flat[above] + (place - left) * (flat[above + one] - flat[above])
+        lower = flat[below] + (place - left) * (flat[below + one] - flat[below])
         log_tail = upper + (row - top) * (lower - upper)
         places[cell] = LOG_SMALLEST if log_tail < LOG_SMALLEST else log_tail

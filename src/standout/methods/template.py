@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.moments import moments
+from standout.methods.moments import moments, spread
 from standout.methods.status import Status
 from standout.methods.student_tails import two_sided
 
@@ -33,7 +33,7 @@ def match(values: NDArray[np.float64], members: NDArray[np.bool_] | None) -> Mat
         if members is not None:
             r, m = np.nansum(r[members], axis=0, keepdims=True), (~np.isnan(values[members])).sum(axis=0)
             status[(status == Status.TESTED) & ((m == 0) | (m == n))] = Status.TOO_FEW_VALUES
-        r *= np.where(status == Status.TESTED, np.sqrt(n / (gene.spread * m * (n - m))), np.nan)
+        r *= np.where(status == Status.TESTED, np.sqrt(n / (spread(values, gene) * m * (n - m))), np.nan)
         t = r * np.sqrt((n - 2) / np.maximum(1 - r * r, 0))
     return Match(r.astype(np.float32), _pvalues(t, np.maximum(n - 2, 1)), status)
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.order import Sorted, sort_columns
+from standout.methods.kernel import kernel
+from standout.methods.order import sort_columns
 
 FEWEST_GENES = 100
 MOST_VALUES = 2**19
@@ -43,7 +44,7 @@ def measure(means: NDArray[Any]) -> Balance:
     if len(upper) < FEWEST_GENES:
         return Balance.none(len(means))
     gauges = upper[:: len(upper) // max(MOST_VALUES // len(means), 10 * FEWEST_GENES) + 1]
-    return Balance(np.nan_to_num(_bulk(means[:, gauges] - level[gauges])[0]), gauges, floor)
+    return Balance(np.nan_to_num(_bulk(means.take(gauges, axis=1) - level[gauges])[0]), gauges, floor)
 
 
 def spreads(score: NDArray[Any]) -> NDArray[np.float64]:
@@ -59,12 +60,29 @@ def _bulk(values: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64
     The spread is the distance to the quantile 1/7 or 6/7, whichever is nearer. Quartiles would not do: among
     few tissues, each is the gene's median so often that they would fall next to a heap of zeros.
     """
-    ordered = Sorted(np.sort(values).T, np.count_nonzero(~np.isnan(values), axis=1))
-    start, stop = np.zeros_like(ordered.counts), ordered.counts
-    for _ in range(BULK_ROUNDS):
-        inset = np.maximum(stop - start - 1, 0) // 7
-        centre = (ordered.at((start + stop - 1) // 2) + ordered.at((start + stop) // 2)) / 2
-        spread = np.minimum(ordered.at(stop - 1 - inset) - centre, centre - ordered.at(start + inset))
-        start = np.count_nonzero(ordered.values < centre - BULK_RANGES * spread, axis=0)
-        stop = np.count_nonzero(ordered.values <= centre + BULK_RANGES * spread, axis=0)
-    return centre.astype(float), spread.astype(float)
+    centre, spread = np.full((2, len(values)), np.nan)
+    _narrow(np.sort(values, axis=1).astype(float, order="C"), centre, spread)
+    return centre, spread
+
+
+@kernel
+def _narrow(ordered: NDArray[np.float64], centre: NDArray[np.float64], spread: NDArray[np.float64]) -> None:
+    for row in range(len(ordered)):
+        rising = ordered[row]
+        start, stop = 0, _count_up_to(rising, np.inf)
+        for _ in range(BULK_ROUNDS if stop else 0):
+            inset = (stop - start - 1) // 7
+            middle = (rising[(start + stop - 1) // 2] + rising[(start + stop) // 2]) / 2
+            reach = min(rising[stop - 1 - inset] - middle, middle - rising[start + inset])
+            centre[row], spread[row] = middle, reach
+            start = _count_up_to(rising, np.nextafter(middle - BULK_RANGES * reach, -np.inf))
+            stop = _count_up_to(rising, middle + BULK_RANGES * reach)
+
+
+@kernel
+def _count_up_to(rising: NDArray[np.float64], limit: float) -> int:
+    low, high = 0, len(rising)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if rising[middle] <= limit else (low, middle)
+    return low

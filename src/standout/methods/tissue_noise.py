@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from standout.methods import tissue_balance
 from standout.methods.donor_effects import TissueMeans
 from standout.methods.order import sort_columns
-from standout.methods.status import Status
+from standout.methods.status import FEWEST_VALUES, Status
 from standout.methods.variance_trend import TIE, moderate
 
-FEWEST_VALUES = 3
 MAD_OF_NORMAL = 0.6744897501960817
 MAD_EFFICIENCY = 0.3675
 PSEUDOCOUNT_READS = 5.0
@@ -53,7 +52,7 @@ def baseline(means: NDArray[np.float64], balance: tissue_balance.Balance) -> Bas
     """The median, and the squared MAD scaled to be unbiased for the variance of normal values."""
     values = balance.remove_shifts(means)
     ordered = sort_columns(values)
-    status = ordered.status(FEWEST_VALUES)
+    status = ordered.status()
     # Removing the shifts must not make a constant gene vary.
     status[(status == Status.TESTED) & (np.fmin.reduce(means) == np.fmax.reduce(means))] = Status.CONSTANT
     level = np.where(status == Status.TESTED, ordered.median(), np.nan)
@@ -107,7 +106,7 @@ def fit_noise(
     noise, spread = Noise(between, df, prior, least, usual, error), np.ones(len(error))
     alone = np.ones(len(error), bool) if replicates is None else replicates.counts.max(axis=1) <= 1
     if len(gauges) and alone.any():
-        scores = Noise._make(part[..., gauges] for part in noise).scores(base.deviation[:, gauges])
+        scores = Noise._make(part.take(gauges, -1) for part in noise).scores(base.deviation.take(gauges, -1))
         spread = np.where(alone, tissue_balance.spreads(scores), 1)
         for tissue in np.flatnonzero(spread > 1):
             error[tissue] += (spread[tissue] ** 2 - 1) * prior

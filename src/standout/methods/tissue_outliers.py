@@ -15,6 +15,7 @@ from standout.methods.tissue_noise import Noise
 from standout.methods.variance_trend import TIE
 
 SUSPECT_PVALUE = 0.03
+NEVER_SUSPECT = 2.1  # Up to this score even the normal tail is above `SUSPECT_PVALUE`.
 VARIANCE_KEPT = 0.8865  # The variance of standard normal values under `_weight`.
 EFFICIENCY = 0.8  # What a degree of freedom is worth once the weights have depended on the values.
 WHOLE_DF = 4.0  # Up to this many count in full: so few values leave the weights little to choose from.
@@ -38,7 +39,9 @@ def compare(deviation: NDArray[np.float32], noise: Noise, prior_df: float) -> tu
     log2fc, score = deviation.copy(), noise.scores(deviation)
     df = np.empty_like(score)
     df[:] = noise.df + prior_df
-    screened = two_sided(score, df)
+    screened = np.where(np.isnan(score), score, np.float32(1))
+    if len(far := np.flatnonzero(np.abs(score) > NEVER_SUSPECT)):
+        screened.ravel()[far] = two_sided(score.take(far), df.take(far))
     _against_the_rest(
         log2fc, score, df, screened, noise.error, noise.prior, noise.least, noise.usual, prior_df
     )

@@ -10,6 +10,7 @@ GENES_PER_KNOT = 400
 MOST_KNOTS = 10
 TIE = 1e-10  # A variance below this comes from tied values, and says nothing about the noise.
 UNKNOWN_VARIANCE = 0.25**2  # Assumed when every gene is tied.
+SETTLED = 1e-6
 CAUTION = 0.5  # The log likelihood given up for a weaker prior: one standard error.
 
 
@@ -38,7 +39,7 @@ def moderate(
     observed, half = variance[usable].astype(float), df[usable].astype(float) / 2
     logs = np.log(observed) - digamma(half) + np.log(half)
     terms = _trend_terms(level, covariate, usable)
-    known = terms[:, usable]
+    known = terms if usable.all() else terms.compress(usable, axis=1)
     trend = np.exp(np.linalg.lstsq(known @ known.T, known @ logs, rcond=1e-10)[0] @ terms)
     scale, prior_df = _fit_f(observed / trend[usable], half)
     # A few genes cannot make a firm prior.
@@ -54,14 +55,17 @@ def _trend_terms(
     """Terms x genes: a constant, a ramp between each pair of quantiles of `level`, and the covariate."""
     n_genes = int(usable.sum())
     n_knots = min(n_genes // GENES_PER_KNOT + 1, MOST_KNOTS)
-    knots = np.unique(np.quantile(level[usable], np.linspace(0.01, 0.99, n_knots)))[:, None]
-    terms = [
-        np.ones((1, len(level))),
-        np.clip((np.nan_to_num(level) - knots[:-1]) / np.diff(knots, axis=0), 0, 1),
-    ]
-    if covariate is not None and n_genes >= GENES_PER_KNOT / 10:
-        terms.append(covariate[None] - covariate[usable].mean())
-    return np.concatenate(terms)
+    ranks = np.linspace(0.01, 0.99, n_knots) * (n_genes - 1)
+    knots = np.unique(np.interp(ranks, np.arange(n_genes), np.sort(level[usable])))[:, None]
+    if covariate is None or n_genes < GENES_PER_KNOT / 10:
+        terms = np.ones((len(knots), len(level)))
+    else:
+        terms = np.ones((len(knots) + 1, len(level)))
+        terms[-1] = covariate - covariate[usable].mean()
+    ramps = np.subtract(np.nan_to_num(level), knots[:-1], out=terms[1 : len(knots)])
+    ramps /= np.diff(knots, axis=0)
+    np.clip(ramps, 0, 1, out=ramps)
+    return terms
 
 
 def _fit_f(ratio: NDArray[np.float64], half: NDArray[np.float64]) -> tuple[float, float]:
@@ -80,7 +84,10 @@ def _fit_f(ratio: NDArray[np.float64], half: NDArray[np.float64]) -> tuple[float
     for _ in range(20):
         odds = half * ratio / (prior_half * np.exp(log_scale))
         pull = (half + prior_half) * odds / (1 + odds)
-        log_scale[:, 0] += np.clip((pull - half) @ genes / (pull / (1 + odds) @ genes), -1, 1)
+        step = np.clip((pull - half) @ genes / (pull / (1 + odds) @ genes), -1, 1)
+        log_scale[:, 0] += step
+        if np.abs(step).max() < SETTLED:
+            break
     likelihood = (
         half * np.log(odds) - (half + prior_half) * np.log1p(odds) - betaln(half, prior_half)
     ) @ genes
