@@ -1,6 +1,8 @@
 """Genes by name, and their values as a method saw them."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,24 +17,40 @@ SYMBOL_COLUMNS = ("symbol", "gene_symbol", "gene_symbols", "gene_name", "feature
 NO_SYMBOL = ("", "-", "---", "NA", "nan")
 
 
-def symbols(adata: AnnData) -> NDArray[np.object_]:
-    """Each gene's symbol, or its ID where it has none."""
-    names = adata.var_names.to_numpy(dtype=object)
+def symbol_labels(adata: AnnData, genes: NDArray[np.intp] | slice = slice(None)) -> pd.Index:
+    """`symbols` of the genes at these positions, as pandas holds text, which is much faster than objects."""
+    names = adata.var_names[genes]
     columns = {str(column).casefold().replace(" ", "_"): column for column in adata.var}
     for candidate in SYMBOL_COLUMNS:
         if candidate in columns:
-            found = adata.var[columns[candidate]]
-            return np.where(found.isna() | found.isin(NO_SYMBOL), names, found.to_numpy(dtype=object))
+            found = pd.Index(adata.var[columns[candidate]].array[genes])
+            return found.astype(str).where(found.notna() & ~found.isin(NO_SYMBOL), names)
     return names
+
+
+def symbols(adata: AnnData) -> NDArray[np.object_]:
+    """Each gene's symbol, or its ID where it has none."""
+    return symbol_labels(adata).to_numpy(dtype=object)
 
 
 def gene_positions(adata: AnnData, gene: str) -> NDArray[np.intp]:
     """The columns with this ID or, failing that, this symbol, which several probes may share."""
-    found = np.flatnonzero(adata.var_names == gene)
-    if not len(found):
-        found = np.flatnonzero(pd.Index(symbols(adata)).astype(str).str.casefold() == str(gene).casefold())
-    require(len(found), f"No gene has the ID or symbol {gene!r}.")
-    return found
+    return _positions(adata, [str(gene)])
+
+
+def _positions(adata: AnnData, genes: Iterable[str | int]) -> NDArray[np.intp]:
+    names, lower_symbols = adata.var_names, functools.cache(lambda: symbol_labels(adata).str.lower())
+    positions: list[Any] = []
+    for gene in genes:
+        if not isinstance(gene, str):
+            found: Any = [gene]
+        elif gene in names:
+            found = [names.get_loc(gene)] if names.is_unique else np.flatnonzero(names == gene)
+        else:
+            found = np.flatnonzero(lower_symbols() == gene.lower())
+        require(len(found), f"No gene has the ID or symbol {gene!r}.")
+        positions.extend(found)
+    return np.array(positions, np.intp)
 
 
 def expression(adata: AnnData, key: str, genes: Sequence[str | int] | NDArray[np.intp]) -> pd.DataFrame:
@@ -40,8 +58,6 @@ def expression(adata: AnnData, key: str, genes: Sequence[str | int] | NDArray[np
 
     Genes are IDs, symbols or column positions.
     """
-    stored = Stored(adata, key)
-    found = [gene_positions(adata, gene) if isinstance(gene, str) else [gene] for gene in genes]
-    positions = np.concatenate([[], *found]).astype(np.intp)
+    stored, positions = Stored(adata, key), _positions(adata, genes)
     values = Expression(adata, layer=stored.parameters["layer"], scale=stored.scale).take(positions).log2()
     return pd.DataFrame(values, adata.obs_names, adata.var_names[positions])

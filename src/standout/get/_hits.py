@@ -7,8 +7,8 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from standout.get._genes import symbols
-from standout.get._matrices import cell_names, cell_values
+from standout.get._genes import symbol_labels
+from standout.get._matrices import cell_names
 from standout.methods.status import Status
 from standout.model.source import read_rows
 from standout.model.stored import Stored
@@ -19,8 +19,8 @@ SINGULAR = {"pvalues": "pvalue", "qvalues": "qvalue"}
 def genes(adata: AnnData, key: str) -> pd.DataFrame:
     """One row for each gene: its symbol, its status and the result's per-gene values."""
     stored = Stored(adata, key)
-    columns = {name: stored.read("var", name).array for name in stored.names("var") if name != "column"}
-    return pd.DataFrame({"symbol": symbols(adata), **columns}, adata.var_names.rename("gene"))
+    columns = {"symbol": symbol_labels(adata).array, **_gene_columns(stored)}
+    return pd.DataFrame(columns, adata.var_names.rename("gene"))
 
 
 def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
@@ -29,33 +29,40 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
     `positions` adds each gene's column number, which tells genes of the same name apart.
     """
     stored = Stored(adata, key)
-    per_gene = genes(adata, key).reset_index()
+    per_gene = _gene_columns(stored)
     status = per_gene.pop("status")
-    if positions:
-        per_gene["position"] = np.arange(adata.n_vars)
     if "calls" in stored.names("layers"):
-        table = _calls(stored, per_gene)
+        columns, per_call = _calls(stored)
     else:
-        table = per_gene[status == Status.TESTED.label].rename(columns=SINGULAR)
-    return _best_first(table, stored.record["rank_by"].split())
+        columns, per_call = np.flatnonzero(status == Status.TESTED.label), {}
+    table = {"gene": adata.var_names.array.take(columns), "symbol": symbol_labels(adata, columns).array}
+    table |= per_call
+    for name, values in per_gene.items():
+        column = SINGULAR.get(name, name)
+        table[f"gene_{column}" if column in table else column] = values.take(columns)
+    if positions:
+        table["position"] = columns
+    order = _best_first(table, stored.record["rank_by"].split())
+    return pd.DataFrame({name: values.take(order) for name, values in table.items()}, copy=False)
 
 
-def _calls(stored: Stored, per_gene: pd.DataFrame) -> pd.DataFrame:
-    units, calls = stored.units, cell_values(stored, "calls")
-    rows, columns = np.divmod(np.flatnonzero(calls), calls.shape[1])
+def _gene_columns(stored: Stored) -> dict[str, Any]:
+    return {name: stored.read("var", name).array for name in stored.names("var") if name != "column"}
+
+
+def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
+    """The gene of each call, and the values that the call has."""
+    units = stored.units
+    calls = read_rows(stored.read("layers", "calls"), units.first_samples)
+    rows, columns = np.divmod(np.flatnonzero(calls != 0), calls.shape[1])
     table: dict[str, Any] = {
-        "gene": per_gene.pop("gene").array.take(columns),
-        "symbol": per_gene.pop("symbol").array.take(columns),
         units.role: units.labels.array.take(rows),
         "direction": pd.Index(["down", "up"]).array.take((calls[rows, columns] > 0).astype(np.intp)),
     }
     for name in cell_names(stored):
         if name != "calls":
             table[SINGULAR.get(name, name)] = _at_calls(stored, name, units.first_samples[rows], columns)
-    for name in per_gene:
-        column = SINGULAR.get(name, name)
-        table[f"gene_{column}" if column in table else column] = per_gene[name].array.take(columns)
-    return pd.DataFrame(table)
+    return columns, table
 
 
 def _at_calls(
@@ -72,12 +79,11 @@ def _at_calls(
     return read_rows(held, needed)[rows, columns] if len(needed) else np.empty(0, held.dtype)
 
 
-def _best_first(table: pd.DataFrame, rank_by: list[str]) -> pd.DataFrame:
+def _best_first(table: dict[str, Any], rank_by: list[str]) -> NDArray[np.intp]:
     keys = []
     for entry in rank_by:
         name = entry.removeprefix("-")
-        column = SINGULAR.get(name, name)
-        if column in table:
-            values = table[column].to_numpy(dtype=float)
+        if (column := SINGULAR.get(name, name)) in table:
+            values = np.asarray(table[column], dtype=float)
             keys.append(values if name == entry else -np.abs(values))
-    return (table.iloc[np.lexsort(keys[::-1])] if keys else table).reset_index(drop=True)
+    return np.lexsort(keys[::-1]) if keys else np.arange(len(table["gene"]))

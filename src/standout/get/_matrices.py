@@ -17,12 +17,11 @@ def cell_names(stored: Stored) -> list[str]:
     return list(dict.fromkeys(stored.names("layers") + stored.names("called")))
 
 
-def cell_values(stored: Stored, name: str) -> NDArray[Any]:
-    """Units x genes; NaN at the genes for which a method keeps no such value."""
+def cell_values(stored: Stored, name: str, rows: NDArray[np.intp]) -> NDArray[Any]:
+    """These samples x genes; NaN at the genes for which a method keeps no such value."""
     names = cell_names(stored)
     have = f"It has {listing(names, 12)}." if names else "It describes whole genes: see so.get.genes."
     require(name in names, f"{stored.key!r} has no {name} for each {stored.record['unit']}. {have}")
-    rows = stored.units.first_samples
     if name in stored.names("layers"):
         return read_rows(stored.read("layers", name), rows)
     called = read_rows(stored.read("obsm", name), rows)
@@ -37,7 +36,10 @@ def values(adata: AnnData, key: str, name: str) -> pd.DataFrame:
     stored = Stored(adata, key)
     units = stored.units
     return pd.DataFrame(
-        cell_values(stored, name), units.labels.rename(units.role), adata.var_names, copy=False
+        cell_values(stored, name, units.first_samples),
+        units.labels.rename(units.role),
+        adata.var_names,
+        copy=False,
     )
 
 

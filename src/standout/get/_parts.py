@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from standout.get._matrices import cell_values
 from standout.model.expression import Expression
-from standout.model.source import dense, read_rows
+from standout.model.source import read_cells
 from standout.model.stored import Stored
 
 Positions = Sequence[int] | NDArray[np.intp]
@@ -20,10 +20,9 @@ def values_at(adata: AnnData, key: str, name: str, positions: Positions) -> pd.D
     stored, positions = Stored(adata, key), np.asarray(positions, np.intp)
     units = stored.units
     if name in stored.names("layers"):
-        rising, order = np.unique(positions, return_inverse=True)
-        found = dense(stored.read("layers", name)[:, rising])[units.first_samples][:, order]
+        found = read_cells(stored.read("layers", name), units.first_samples, positions)
     else:
-        found = cell_values(stored, name)[:, positions]
+        found = cell_values(stored, name, units.first_samples)[:, positions]
     return pd.DataFrame(found, units.labels.rename(units.role), adata.var_names[positions])
 
 
@@ -31,12 +30,8 @@ def values_of(adata: AnnData, key: str, name: str, label: str) -> pd.Series:
     """One subject's (or tissue's) stored value, such as "pvalues", at every gene."""
     stored = Stored(adata, key)
     units = stored.units
-    unit = units.positions(label, units.role)[:1]
-    if name in stored.names("layers"):
-        found = read_rows(stored.read("layers", name), units.first_samples[unit])
-    else:
-        found = cell_values(stored, name)[unit]
-    return pd.Series(found[0], adata.var_names, name=name)
+    sample = units.first_samples[units.positions(label, units.role)[:1]]
+    return pd.Series(cell_values(stored, name, sample)[0], adata.var_names, name=name, copy=False)
 
 
 def raw_expression(adata: AnnData, key: str, positions: Positions) -> pd.DataFrame:

@@ -18,7 +18,7 @@ def quantiles(adata: AnnData, key: str) -> pd.DataFrame:
     """
     stored = Stored(adata, key)
     if "pvalues" in stored.names("layers"):
-        pvalues = cell_values(stored, "pvalues")
+        pvalues = cell_values(stored, "pvalues", stored.units.first_samples)
     else:
         pvalues = np.array(stored.read("var", "pvalues") if "pvalues" in stored.names("var") else [], float)
     rising = pvalues.ravel()
