@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmarks.case import Case
+from benchmarks.case import Case, FirstCall
 
 import standout as so
 
@@ -18,11 +18,12 @@ ENOUGH_SECONDS = 1.5
 MOST_RUNS = 7
 
 
-def best_time(function: Callable[[], Any]) -> float:
+def best_time(function: Callable[[], Any] | FirstCall, runs: int = MOST_RUNS) -> float:
     times: list[float] = []
-    while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
+    while len(times) < runs and sum(times) < ENOUGH_SECONDS:
+        call = function.prepare() if isinstance(function, FirstCall) else function
         start = time.perf_counter()
-        function()
+        call()
         times.append(time.perf_counter() - start)
     return min(times)
 
@@ -36,21 +37,16 @@ def duration(seconds: float) -> str:
 
 
 def measure(case: Case) -> list[str]:
-    case.ours()
-    ours, peer = best_time(case.ours), best_time(case.peer) * case.peer_scale
+    best_time(case.ours, runs=1)
+    ours = best_time(case.ours)
     passes = "" if case.matrix is None else figure(ours / best_time(case.matrix.sum))
+    row = [case.name, case.data, duration(ours), passes]
+    if case.peer is None:
+        return [*row, "", "", "", ""]
+    peer = best_time(case.peer) * case.peer_scale
     ratio = figure(peer / ours) + "x"
     verdict = ratio if peer / ours >= case.goal else f"**{ratio}, missed**"
-    return [
-        case.name,
-        case.data,
-        duration(ours),
-        passes,
-        case.peer_name,
-        duration(peer),
-        verdict,
-        f"{case.goal:g}x",
-    ]
+    return [*row, case.peer_name, duration(peer), verdict, f"{case.goal:g}x"]
 
 
 def main(areas: list[str]) -> None:

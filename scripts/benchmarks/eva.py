@@ -1,4 +1,4 @@
-"""EVA and the getters, against vectorised NumPy and pandas."""
+"""EVA beside its filters in vectorised NumPy."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from benchmarks.case import Case
+from benchmarks.case import Case, FirstCall
 from scipy import sparse
 
 import standout as so
@@ -32,13 +32,6 @@ def numpy_eva(adata: AnnData) -> np.ndarray:
     return ((deviation > limit) | missing).all(axis=1) | ((deviation < -limit) | missing).all(axis=1)
 
 
-def pandas_hits(adata: AnnData, key: str) -> pd.DataFrame:
-    first = ~adata.obs["subject"].duplicated().to_numpy()
-    names = [name for name in adata.layers if name and name.startswith(key)]
-    table = pd.DataFrame({name: adata.to_df(name)[first].stack() for name in names})
-    return table[table[f"{key}_calls"] != 0].sort_values(f"{key}_pvalues")
-
-
 def cases() -> Iterator[Case]:
     for subjects, regions, genes in ((14, 2, 55_000), (9, 20, 55_000), (500, 10, 10_000)):
         adata = so.datasets.simulate(
@@ -51,12 +44,7 @@ def cases() -> Iterator[Case]:
             variants |= {", 5% NaN": gaps, ", ties": adata.X.round(1), ", sparse": sparse.csr_matrix(adata.X)}
         for label, matrix in variants.items():
             data = AnnData(matrix, obs=adata.obs.copy())
-            eva = partial(so.tl.eva, data, scale="log2")
+            eva = FirstCall(so.tl.eva, data, scale="log2")
             yield Case(
                 "eva", size + label, eva, "NumPy, no p-values", partial(numpy_eva, data), matrix=matrix
             )
-        so.tl.subject_outliers(adata, scale="log2")
-        hits, stacked = (
-            partial(function, adata, "subject_outliers") for function in (so.get.hits, pandas_hits)
-        )
-        yield Case("get.hits", size, hits, "pandas stack", stacked, matrix=adata.X)

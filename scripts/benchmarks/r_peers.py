@@ -8,13 +8,17 @@ from typing import Any
 
 import numpy as np
 from anndata import AnnData
-from benchmarks.case import Case
+from benchmarks.case import Case, FirstCall
 
 import standout as so
 from standout.r._session import call, package_version, start
 from standout.r._to_r import to_r
 
 ATLAS = Path(__file__).resolve().parents[3] / "shared" / "data" / "gse2361_ge2005.h5ad"
+
+# Subjects, regions, genes, and the genes that a peer is timed on.
+MIXED_MODEL_SIZES = ((6, 2, 15_000, 2000), (14, 2, 55_000, 2000), (9, 20, 55_000, 100), (500, 10, 10_000, 5))
+MOST_DENSE_SAMPLES = 1000  # maanova and limma work on samples x samples matrices for each gene.
 
 ROKU = "function(values) TCC::ROKU(values, upper.limit = 0.5)"
 MAANOVA = """function(values, design) capture.output({
@@ -66,26 +70,26 @@ def _roku() -> Case:
         adata, scale, name = so.datasets.simulate_tissues(n_genes=22_283), "log2", "simulated atlas"
         values = adata.X
     data = f"{name}, {adata.n_obs} x {adata.n_vars:,}"
-    ours = functools.partial(so.tl.roku, adata, scale=scale)
+    ours = FirstCall(so.tl.roku, adata, scale=scale)
     return Case("tl.roku", data, ours, "TCC::ROKU", _in_r(ROKU, values.T), goal=1000, matrix=adata.X)
 
 
 def _mixed_models() -> Iterator[Case]:
     """The peers fit gene by gene, so they are timed on a share of the genes."""
-    for n_subjects, n_regions, n_genes, peer_genes in ((6, 2, 15_000, 2000), (9, 20, 55_000, 100)):
+    for n_subjects, n_regions, n_genes, peer_genes in MIXED_MODEL_SIZES:
         for missing in (0, 0.1):
             adata = so.datasets.simulate(
                 n_subjects=n_subjects, n_regions=n_regions, n_genes=n_genes, missing=missing, seed=11
             )
             data = f"{n_subjects} x {n_regions} x {n_genes:,}, {'un' * bool(missing)}balanced"
-            ours = functools.partial(so.tl.mixed_model, adata, scale="log2")
+            ours = FirstCall(so.tl.mixed_model, adata, scale="log2")
             design = adata.obs[["subject", "region"]].astype(str).astype("category")
             for name, packages, source, genes, goal in (
                 ("maanova::fitmaanova", ["maanova"], MAANOVA, peer_genes, 300 if missing else 1000),
-                ("nlme::lme", ["nlme"], NLME, 100, 2),
+                ("nlme::lme", ["nlme"], NLME, min(peer_genes, 100), 2),
                 ("limma::duplicateCorrelation", ["limma", "statmod"], LIMMA, peer_genes, 2),
             ):
-                if _installed(*packages):
+                if _installed(*packages) and (source is NLME or adata.n_obs <= MOST_DENSE_SAMPLES):
                     peer = _in_r(source, adata.X[:, :genes].T, design)
                     yield Case("tl.mixed_model", data, ours, name, peer, goal, n_genes / genes, adata.X)
 
@@ -96,8 +100,9 @@ def _pvalues() -> Iterator[Case]:
         adata = so.datasets.simulate(
             n_subjects=n_subjects, n_regions=n_regions, n_genes=4000, n_outliers=200, fold=32, seed=11
         )
-        ours = functools.partial(so.tl.eva, adata, pvalue="joint", top_sd=0.1, scale="log2")
-        ours()
+        options: dict[str, Any] = {"pvalue": "joint", "top_sd": 0.1, "scale": "log2"}
+        ours = FirstCall(so.tl.eva, adata.copy(), **options)
+        so.tl.eva(adata, **options)
         thresholds, rho = _integrals(adata[:, so.get.calls(adata, "eva").any()].copy(), n_regions)
         peer = _in_r(MVTNORM, thresholds[:peer_integrals], rho[:peer_integrals], n_subjects - 1)
         data = f"{n_subjects} x {n_regions} x 4,000, {len(rho):,} p-values"

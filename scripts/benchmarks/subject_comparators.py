@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from anndata import AnnData
-from benchmarks.case import Case
+from benchmarks.case import Case, FirstCall
 
 import standout as so
 
@@ -85,7 +85,7 @@ def cases() -> Iterator[Case]:
             yield Case(
                 f"tl.{statistic.__name__}",
                 f"{name}, {adata.n_vars:,} genes",
-                functools.partial(method, adata, group="group", reference="control"),
+                FirstCall(method, adata, group="group", reference="control"),
                 "NumPy",
                 functools.partial(baseline, adata[:, : adata.n_vars // peer_scale].copy(), statistic),
                 peer_scale=peer_scale,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from benchmarks import tissue_baselines
-from benchmarks.case import Case
+from benchmarks.case import Case, FirstCall
 from scipy import sparse
 from tspex import TissueSpecificity
 
@@ -64,7 +64,7 @@ def _baseline(method: str, adata: AnnData) -> None:
 
 
 def _ours(method: str, data: str, adata: AnnData, **options: Any) -> dict[str, Any]:
-    call = partial(getattr(so.tl, method), adata.copy(), scale="linear", **options)
+    call = FirstCall(getattr(so.tl, method), adata, scale="linear", **options)
     return {"name": f"tl.{method}", "data": data, "ours": call, "matrix": adata.X}
 
 

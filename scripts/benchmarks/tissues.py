@@ -1,13 +1,12 @@
 """The tissue test, ANOVA and Tukey-Kramer, against SciPy and vectorised NumPy."""
 
-import functools
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from anndata import AnnData
-from benchmarks.case import Case
+from benchmarks.case import Case, FirstCall
 from scipy import sparse, special, stats
 
 import standout as so
@@ -107,6 +106,6 @@ def cases() -> Iterator[Case]:
                     peers.append(("anova", "SciPy f_oneway", scipy_anova, n_genes))
                 peers.append(("tukey", "SciPy studentized_range", scipy_tukey, 10))
             for name, peer_name, peer, share in peers:
-                ours = functools.partial(getattr(so.tl, name), adata, scale="log2")
+                ours = FirstCall(getattr(so.tl, name), adata, scale="log2")
                 part = quietly(peer, adata[:, :share].copy())
                 yield Case(name, data, ours, peer_name, part, peer_scale=n_genes / share, matrix=adata.X)
