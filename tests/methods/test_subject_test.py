@@ -6,17 +6,18 @@ from scipy import stats
 
 from standout.methods.subject_test import counts, prediction, tails
 from standout.methods.subject_test.carriers import carriers
+from standout.methods.subject_test.factors import region_designs, side_by_side
 from standout.methods.subject_test.layout import Layout
 
 
-@pytest.mark.parametrize("most_joint_rows", [0, 300])
-def test_prediction_equals_refitting_without_each_family(monkeypatch, most_joint_rows):
-    monkeypatch.setattr(prediction, "MOST_JOINT_ROWS", most_joint_rows)
+@pytest.mark.parametrize("small_rows", [-1000, 1000], ids=["low rank", "dense"])
+def test_prediction_equals_refitting_without_each_family(monkeypatch, small_rows):
+    monkeypatch.setattr(prediction, "SMALL_ROWS", small_rows)
     rng = np.random.default_rng(0)
     subject, region = np.tile(np.arange(12), 2), np.repeat([0, 1], 12)
     family, is_reference = np.array([0, 0, 1, 1, 1, 2, 3, 4, 5, 6, 6, 7]), np.arange(12) < 10
     layout = Layout(subject, region, rng.normal(size=(24, 1)), None, family, is_reference, 2)
-    factors = prediction.find_design(layout, slice(None))._replace(scores=rng.normal(size=(24, 3)))
+    factors = side_by_side(region_designs(layout))._replace(scores=rng.normal(size=(24, 3)))
     predictor = prediction.predictor([factors], layout)
     values = rng.normal(size=(24, 5)).astype(np.float32)
 

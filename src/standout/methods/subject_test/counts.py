@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from standout.methods.subject_test.layout import Values, column_sums, quotient
+from standout.methods.kernel import kernel
+from standout.methods.subject_test.sums import Values, column_sums, median, quotient
 
-PSEUDOCOUNT = 0.5
+PSEUDOCOUNT = np.float32(0.5)
 LEAST_SHIFT_DISPERSION = 0.1
 DISPERSION_RANGE = (1e-3, 2.0)
 
@@ -26,8 +27,9 @@ def with_expectation(
     per_depth: Values, residuals: Values, shift: Values, depth: Values
 ) -> tuple[Values, Values]:
     """Observed and expected counts, each with a pseudocount. `residuals` are of log2(per_depth + shift)."""
-    expected = np.maximum((per_depth + shift) * np.exp2(-residuals) - shift, 0)
-    return per_depth * depth[:, None] + PSEUDOCOUNT, expected * depth[:, None] + PSEUDOCOUNT
+    observed, expected = np.empty_like(per_depth, order="C"), np.exp2(residuals)
+    _to_counts(np.ascontiguousarray(per_depth), shift, depth, observed, expected)
+    return observed, expected
 
 
 def typical_dispersion(observed: Values, expected: Values) -> float:
@@ -35,7 +37,7 @@ def typical_dispersion(observed: Values, expected: Values) -> float:
     n, total, _ = column_sums(expected)
     excess = column_sums((observed / expected - 1) ** 2 - 1 / expected).total[n > 0] / n[n > 0]
     level = quotient(total, n)[n > 0]
-    return float(np.clip(np.median(excess[level >= np.median(level)]), *DISPERSION_RANGE)) if n.any() else 1
+    return float(np.clip(median(excess[level >= median(level)]), *DISPERSION_RANGE)) if n.any() else 1
 
 
 def deviance_residuals(observed: Values, expected: Values, dispersion: float) -> Values:
@@ -44,16 +46,49 @@ def deviance_residuals(observed: Values, expected: Values, dispersion: float) ->
     Upward it grows as sqrt(x / m), far too fast for real genes that vary tenfold, so large rises are bent
     back to grow as ln(x / m).
     """
-    size, excess = 1 / dispersion, observed - expected
-    # Regrouped so that large counts do not cancel in float32.
-    relative = size * excess / (expected * (observed + size))
-    half = observed * np.log1p(np.maximum(relative, -0.999999)) - size * np.log(
-        (observed + size) / (expected + size)
-    )
-    root, bend = np.sqrt(np.maximum(2 * half, 0)), 2 * math.sqrt(size)
-    return np.where(excess > 0, bend * np.arcsinh(root / bend), -root)
+    size, bend = np.float32(1 / dispersion), np.float32(2 / math.sqrt(dispersion))
+    x, m = observed.ravel(), expected.ravel()
+    first, second = np.empty_like(x), np.empty_like(x)
+    # NumPy takes logarithms in SIMD lanes, which the kernels around them cannot.
+    _ratios(x, m, size, first, second)
+    _rises_and_falls(x, m, size, bend, np.log1p(first, out=first), np.log(second, out=second))
+    np.arcsinh(first, out=first)
+    first *= bend
+    first -= second
+    return first.reshape(observed.shape)
 
 
 def sensitivity(expected: Values, dispersion: float) -> Values:
     """The standard deviations by which a small change of 1 in log2 moves a count."""
     return math.log(2) / np.sqrt(1 / expected + dispersion)
+
+
+@kernel
+def _to_counts(per_depth: Values, shift: Values, depth: Values, observed: Values, folds: Values) -> None:
+    """The expected counts are written over `folds`."""
+    for row in range(len(depth)):
+        for gene in range(per_depth.shape[1]):
+            value, added = per_depth[row, gene], shift[row, gene]
+            expected = (value + added) / folds[row, gene] - added
+            observed[row, gene] = value * depth[row] + PSEUDOCOUNT
+            folds[row, gene] = (np.float32(0) if expected < 0 else expected) * depth[row] + PSEUDOCOUNT
+
+
+@kernel
+def _ratios(x: Values, m: Values, r: np.float32, first: Values, second: Values) -> None:
+    """x (m + r) / (m (x + r)) - 1 and (x + r) / (m + r), in which large counts do not cancel."""
+    for cell in range(len(x)):
+        first[cell] = max(r * (x[cell] - m[cell]) / (m[cell] * (x[cell] + r)), np.float32(-0.999999))
+        second[cell] = (x[cell] + r) / (m[cell] + r)
+
+
+@kernel
+def _rises_and_falls(
+    x: Values, m: Values, r: np.float32, bend: np.float32, first: Values, second: Values
+) -> None:
+    """From the ratios' logarithms to the deviance's root: over `bend` in `first` if up, else in `second`."""
+    zero = np.float32(0)
+    for cell in range(len(x)):
+        half = x[cell] * first[cell] - r * second[cell]
+        root = math.sqrt(zero if half < zero else half + half)
+        first[cell], second[cell] = (root / bend, zero) if x[cell] > m[cell] else (zero, root)

@@ -6,17 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.status import Status
-from standout.methods.subject_test.layout import Counts, Layout, Mask, Values
-from standout.methods.subject_test.pooling import Noise, Pooled, pool, score_samples
+from standout.methods.subject_test.layout import Layout
+from standout.methods.subject_test.pooling import Pooled, pool
 from standout.methods.subject_test.prediction import Predictor
+from standout.methods.subject_test.prior import Prior
 from standout.methods.subject_test.residuals import held_out_residuals
+from standout.methods.subject_test.scores import Noise, score_samples
 from standout.methods.subject_test.signal import prepare
-from standout.methods.subject_test.statistic import Prior, studentise, within_region
+from standout.methods.subject_test.statistic import studentise, within_region
+from standout.methods.subject_test.sums import Counts, Mask, Values
 from standout.methods.subject_test.tails import on_common_df, position
 
 
 class Tested(NamedTuple):
-    """position (of t among the bins of `tails`), log2fc, supporting, observed: subjects x genes.
+    """position (of t among the bins of `tails`, signed), log2fc, supporting, observed: subjects x genes.
 
     error and floor_share (see `Statistic`), tied (by zeros or by rounding), status: for each gene.
     """
@@ -49,30 +52,30 @@ class Model(NamedTuple):
     def test(self, values: Values) -> Tested:
         """`values` are rows x genes: log2, or counts divided by depth."""
         signal = prepare(values, self.layout)
-        residuals = held_out_residuals(signal.standard, self.layout, self.known, self.full)
+        residuals = held_out_residuals(signal, self.layout, self.known, self.full)
         scores = score_samples(residuals, values, signal, self.layout, self.noise)
         pooled = pool(scores, residuals.suspects, signal.level, self.layout, self.noise)
         t, df, error, floor_share = studentise(pooled, residuals, self.layout, self.prior, self.full)
-        t = on_common_df(t, df, self.df)
-        self._limit_to_own_region(t, scores.z, pooled)
-        status, untested = signal.status, np.isnan(t).all(0)
+        size = on_common_df(t, df, self.df)
+        self._limit_to_own_region(size, scores.z, pooled)
+        status, untested = signal.status, np.isnan(size).all(0)
         status[untested & (status == Status.TESTED)] = Status.TOO_FEW_REFERENCE_VALUES
         error[untested] = np.nan
         tied = signal.tied | (pooled.sd < self.noise.step)
         count = np.min_scalar_type(-self.layout.n_regions - 1)
         regions = pooled.supporting.astype(count), pooled.observed.astype(count)
-        return Tested(position(t), pooled.log2fc, *regions, error, floor_share, tied, status)
+        return Tested(
+            np.copysign(position(size), t), pooled.log2fc, *regions, error, floor_share, tied, status
+        )
 
-    def _limit_to_own_region(self, t: Values, z: Values, pooled: Pooled) -> None:
+    def _limit_to_own_region(self, size: Values, z: Values, pooled: Pooled) -> None:
         """A subject with one region must also stand out within it, since a gene may be far noisier there."""
         alone = pooled.observed == 1
         if self.layout.n_regions == 1 or not alone.any():
             return
-        genes = np.flatnonzero(alone.any(0))
-        z = z[:, genes]
-        spans_regions = np.count_nonzero(self.layout.by_region(z).n, axis=0) > 1
-        cells = np.nonzero(alone[:, genes][self.layout.subject] & spans_regions & ~np.isnan(z))
-        local, df = within_region(z, pooled.sd[genes], pooled.floor[genes], self.layout)
-        limit = on_common_df(local[cells], df[cells], self.df)
-        tests = self.layout.subject[cells[0]], genes[cells[1]]
-        t[tests] = np.clip(t[tests], -limit, limit)
+        by_region = self.layout.by_region(z)
+        alone &= np.count_nonzero(by_region.n, axis=0) > 1
+        rows, genes = cells = np.divmod(np.flatnonzero(alone[self.layout.subject] & ~np.isnan(z)), z.shape[1])
+        limit = on_common_df(*within_region(z, by_region, cells, pooled, self.layout), self.df)
+        tests = self.layout.subject[rows], genes
+        size[tests] = np.minimum(size[tests], limit)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.subject_test.layout import Codes, Layout, Mask, Values, quotient
+from standout.methods.subject_test.layout import Layout
+from standout.methods.subject_test.signal import fill_gaps
+from standout.methods.subject_test.sums import Codes, Mask, Values, median, quotient
 
 ODD_SCORE = 2.5
 WILD_SD = 4.0
@@ -27,11 +29,11 @@ class Swaps(NamedTuple):
 def _relative_to_peers(values: Values, layout: Layout) -> Values:
     """Each row's value over the median in its region. Three or more cases are compared among themselves."""
     relative = np.empty_like(values)
-    for rows in layout.region_rows():
+    for rows in layout.region_rows:
         is_reference, own = layout.reference_rows[rows], values[rows]
-        typical = np.full_like(own, np.median(own[is_reference]))
+        typical = np.full_like(own, median(own[is_reference]))
         if np.count_nonzero(~is_reference) >= 3:
-            typical[~is_reference] = np.median(own[~is_reference])
+            typical[~is_reference] = median(own[~is_reference])
         relative[rows] = quotient(own, typical)
     return relative
 
@@ -46,8 +48,8 @@ def odd_samples(
     of the genes, in FEWEST_WILD of them at least, and in five times as many as its peers.
     """
     score = _relative_to_peers(np.sqrt(before * after), layout)
-    n_seen = np.count_nonzero(~np.isnan(z), axis=1)
-    wild = np.count_nonzero(np.abs(z) > WILD_SD, axis=1)
+    n_seen = z.shape[1] - np.isnan(z).sum(1, dtype=np.int32)
+    wild = (np.abs(z) > WILD_SD).sum(1, dtype=np.int32)
     often_wild = wild >= np.maximum(WILD_SHARE * n_seen, FEWEST_WILD * z.shape[1] / n_genes)
     often_wild &= _relative_to_peers(wild.astype(np.float32) + 1, layout) > 5
     return (n_seen >= FEWEST_GENES) & ((score > ODD_SCORE) | often_wild), score
@@ -61,22 +63,22 @@ def swaps(residuals: Values, layout: Layout) -> Swaps:
     that chance does not explain, and less than half of that match with the row's own subject. Two rows that
     name each other need less evidence.
     """
-    unit = _unit_rows(residuals)
+    unit = quotient(residuals, _lengths(residuals)[:, None])
     partner, score = np.full(len(unit), -1), np.full(len(unit), np.nan, np.float32)
     totals = layout.by_subject(unit).total
     n_rows = np.bincount(layout.subject, minlength=layout.n_subjects)
-    for rows in layout.region_rows():
+    for rows in layout.region_rows:
         subjects = layout.subject[rows]
         elsewhere = n_rows - np.bincount(subjects, minlength=layout.n_subjects) > 0
         if np.count_nonzero(elsewhere[subjects]) < 3 or unit.shape[1] < FEWEST_GENES:
             continue
         profiles = totals.copy()
         profiles[subjects] -= unit[rows]
-        similarity = unit[rows] @ _unit_rows(profiles).T
+        similarity = quotient(unit[rows] @ profiles.T, _lengths(profiles))
         own = similarity[np.arange(len(subjects)), subjects]
         strangers = (layout.family[subjects, None] != layout.family) & elsewhere
-        typical = np.median(own[elsewhere[subjects]])
-        chance = 1.4826 * np.median(np.abs(similarity[strangers])) if strangers.any() else np.inf
+        typical = median(own[elsewhere[subjects]])
+        chance = 1.4826 * median(np.abs(similarity[strangers]), np.inf)
         if typical > MUTUAL_SWAP_SD * chance:
             similarity[~strangers] = -1
             best, match = similarity.max(1), similarity.argmax(1)
@@ -89,15 +91,16 @@ def swaps(residuals: Values, layout: Layout) -> Swaps:
     return Swaps(partner, score)
 
 
-def _unit_rows(values: Values) -> Values:
-    return quotient(values, np.sqrt(np.einsum("ij,ij->i", values, values))[:, None])
+def _lengths(rows: Values) -> Values:
+    return np.sqrt(np.einsum("ij,ij->i", rows, rows))
 
 
 def sketch(values: Values) -> NDArray[np.float32]:
     """At most SKETCH_WIDTH columns whose rows correlate about as those of `values` do."""
-    values = np.where(np.isnan(values), np.float32(0), np.clip(values, -WILD_SD, WILD_SD))
+    values = fill_gaps(values, np.zeros_like(values))
+    np.clip(values, -WILD_SD, WILD_SD, out=values)
     if values.shape[1] <= SKETCH_WIDTH:
         return values
-    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), values.shape[1])
+    values *= np.random.default_rng(0).choice(np.array([-1, 1], np.float32), values.shape[1])
     starts = np.arange(SKETCH_WIDTH) * values.shape[1] // SKETCH_WIDTH
-    return np.add.reduceat(values * signs, starts, axis=1)
+    return np.add.reduceat(values, starts, axis=1)

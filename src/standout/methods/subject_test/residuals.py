@@ -5,17 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from standout.methods.subject_test.carriers import carriers, log_factorials
-from standout.methods.subject_test.layout import (
-    FEWEST_REFERENCE,
-    Codes,
-    Layout,
-    Mask,
-    Values,
-    column_sums,
-    sums,
-)
+from standout.methods.kernel import kernel
+from standout.methods.subject_test.carriers import carriers, genes_with_several, log_factorials
+from standout.methods.subject_test.layout import FEWEST_REFERENCE, Layout
 from standout.methods.subject_test.prediction import Predictor
+from standout.methods.subject_test.signal import Signal, fill_gaps
+from standout.methods.subject_test.sums import Codes, Mask, Values, column_sums, sums
 
 SUSPICION = 0.05
 ACCEPTANCE = 0.01
@@ -34,29 +29,43 @@ class Residuals(NamedTuple):
     replaced: Mask
 
 
-def held_out_residuals(standard: Values, layout: Layout, known: Predictor, full: Predictor) -> Residuals:
+def held_out_residuals(signal: Signal, layout: Layout, known: Predictor, full: Predictor) -> Residuals:
     """`known` predicts from the covariates alone, `full` from the hidden factors as well.
 
     An outlier leaks into every prediction that it enters, and so inflates the variance that it is judged by.
     Subjects that stand apart, their relatives and any gaps are therefore replaced by their own predictions,
     and the gene is predicted again.
     """
-    gaps = np.isnan(standard)
-    filled = np.where(gaps, np.float32(0), standard)
-    predicted = full(filled)
+    standard, predicted = signal.standard, full(signal.filled)
     effects = _effects(standard - predicted, layout, full)
     suspects = _lone(effects, full.leak)
     if full is not known:
-        genes, group, without = _hidden_groups(standard, filled, effects, layout, known, full)
-        suspects[:, genes], predicted[:, genes] = group, without
-        effects[:, genes] = _effects(standard[:, genes] - without, layout, full)
+        groups = _hidden_groups(signal, effects, layout, known, full)
+        genes, suspects[:, groups.genes] = groups.genes, groups.members
+        predicted[:, genes], effects[:, genes] = groups.predicted, groups.effects
     suspects |= carriers(effects, SUSPICION)
     replaced = _with_relatives(suspects, effects, layout) if layout.has_relatives else suspects
 
-    genes = np.flatnonzero(replaced.any(0) | gaps.any(0))
-    unknown = gaps[:, genes] | replaced[:, genes][layout.subject]
-    predicted[:, genes] = _refill(filled[:, genes], unknown, predicted[:, genes], full)
+    again = replaced.any(0) | signal.has_gaps
+    if again.mean() > 0.25:  # Picking so many out would cost more than predicting the rest again.
+        predicted = _refill(_without(replaced, standard, layout), predicted, full)
+    else:
+        kept = _without(replaced.compress(again, 1), standard.compress(again, 1), layout)
+        predicted[:, again] = _refill(kept, predicted.compress(again, 1), full)
     return Residuals(np.subtract(standard, predicted, out=predicted), suspects, replaced)
+
+
+def _without(subjects: Mask, standard: Values, layout: Layout) -> Values:
+    kept = standard.copy()
+    kept[subjects[layout.subject]] = np.nan
+    return kept
+
+
+def _refill(kept: Values, predicted: Values, predictor: Predictor, rounds: int = REFILLS) -> Values:
+    """Predict again and again, with the last prediction in the gaps. This uses `predicted` up."""
+    for _ in range(rounds):
+        predicted = predictor(fill_gaps(kept, predicted))
+    return predicted
 
 
 def _with_relatives(suspects: Mask, effects: Values, layout: Layout) -> Mask:
@@ -67,51 +76,87 @@ def _with_relatives(suspects: Mask, effects: Values, layout: Layout) -> Mask:
     return sums(marked.astype(np.float32), layout.family, layout.n_subjects).total[layout.family] > 0
 
 
-def _lone(effects: Values, leak: Values | None) -> Mask:
+def _effects(residuals: Values, layout: Layout, predictor: Predictor) -> Values:
+    """A rough mean for each reference subject, on one scale if regions correlate at 0.5. NaN for cases.
+
+    It is the sum of its n residuals, each over its prediction error, over sqrt(n (n + 1)).
+    """
+    n, effects = np.zeros((2, layout.n_subjects, residuals.shape[1]), np.float32)
+    _add_effects(residuals, layout.subject, layout.reference_rows / predictor.error, n, effects)
+    return effects
+
+
+def _lone(effects: Values, leak: Values) -> Mask:
     """Each gene's most extreme subject, if it is LONE_T standard deviations out once its leak is undone."""
-    size = np.fmax(np.abs(effects), 0)
-    top = size.argmax(0), np.arange(effects.shape[1])
-    rest = effects.copy() if leak is None else effects - leak[:, top[0]] * effects[top]
-    rest[top] = np.nan
-    n, _, squares = column_sums(rest)
+    top, (extreme, n, squares) = np.zeros(effects.shape[1], np.int32), np.zeros((3, effects.shape[1]), "f4")
+    _extreme_and_rest(effects, leak, top, extreme, n, squares)
+    genes = np.flatnonzero((extreme**2 * n > LONE_T**2 * squares) & (n > FEWEST_REFERENCE))
     lone = np.zeros(effects.shape, bool)
-    lone[top] = (size[top] ** 2 * n > LONE_T**2 * squares) & (n > FEWEST_REFERENCE)
+    lone[top[genes], genes] = True
     return lone
 
 
-def _effects(residuals: Values, layout: Layout, predictor: Predictor) -> Values:
-    """A rough mean for each reference subject, on one scale if regions correlate at 0.5. NaN for cases."""
-    subjects = np.where(layout.reference_rows, layout.subject, -1)
-    n, total, _ = sums(residuals / predictor.error[:, None], subjects, layout.n_subjects)
-    return total / np.sqrt(n * (n + 1))
+class _Groups(NamedTuple):
+    """For some genes: who is in the group, and the predictions and effects found without them."""
 
-
-def _refill(filled: Values, unknown: Mask, predicted: Values, predictor: Predictor) -> Values:
-    for _ in range(REFILLS):
-        predicted = predictor(np.where(unknown, predicted, filled))
-    return predicted
+    genes: Codes
+    members: Mask
+    predicted: Values
+    effects: Values
 
 
 def _hidden_groups(
-    standard: Values, filled: Values, effects: Values, layout: Layout, known: Predictor, full: Predictor
-) -> tuple[Codes, Mask, Values]:
+    signal: Signal, effects: Values, layout: Layout, known: Predictor, full: Predictor
+) -> _Groups:
     """Genes whose carriers leak so much that they show only before hidden factors are removed.
 
     A batch looks the same there. So a group is accepted only if leaving it out explains the other subjects
-    better than chance allows, which fails when a factor explained it already. Returns the genes, their groups
-    and the predictions made without those.
+    better than chance allows, which fails when a factor explained it already.
     """
+    standard, filled = signal.standard, signal.filled
     plain = standard - known(filled) if layout.covariates.size else standard  # It is centred already.
     group = carriers(_effects(plain, layout, known), SUSPICION)
-    genes = np.flatnonzero(group.sum(0, dtype=np.int32) > 1)
-    group, standard, filled, effects = (part[:, genes] for part in (group, standard, filled, effects))
-    unknown = group[layout.subject] | np.isnan(standard)
-    without = _refill(filled, unknown, _refill(filled, unknown, known(filled), known), full)
+    genes = genes_with_several(group)
+    group, standard, filled, effects = (part.take(genes, 1) for part in (group, standard, filled, effects))
+    kept = _without(group, standard, layout)
+    predicted = _refill(kept, _refill(kept, known(filled), known), full)
 
-    rest = np.where(group, np.nan, _effects(standard - without, layout, full))
-    n, k = np.count_nonzero(~np.isnan(effects), axis=0), group.sum(0)
-    gain = np.nansum(effects**2, axis=0) / np.nansum(rest**2, axis=0) * (n - k) / n
+    after = _effects(standard - predicted, layout, full)
+    n, _, squares = column_sums(effects)
+    n, k = n.astype(np.intp), group.sum(0)
+    gain = squares / column_sums(np.where(group, np.nan, after)).squares * (n - k) / n
     log_factorial = log_factorials(layout.n_subjects)
     choices = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
     accepted = choices - (n - k - 1) * full.df_share / 2 * np.log(gain) < math.log(ACCEPTANCE)
-    return genes[accepted], group[:, accepted], without[:, accepted]
+    return _Groups(*(part[..., accepted] for part in (genes, group, predicted, after)))
+
+
+@kernel
+def _add_effects(residuals: Values, subjects: Codes, weights: Values, n: Values, effects: Values) -> None:
+    for row in range(len(subjects)):
+        subject, weight = subjects[row], weights[row]
+        for gene in range(residuals.shape[1] if weight else 0):
+            value = residuals[row, gene] * weight
+            n[subject, gene] += np.float32(value == value)
+            effects[subject, gene] += value if value == value else np.float32(0)
+    for subject in range(len(n)):
+        for gene in range(n.shape[1]):
+            effects[subject, gene] /= math.sqrt(n[subject, gene] * (n[subject, gene] + np.float32(1)))
+
+
+@kernel
+def _extreme_and_rest(
+    effects: Values, leak: Values, top: Codes, extreme: Values, n: Values, squares: Values
+) -> None:
+    for subject in range(len(effects)):
+        for gene in range(len(top)):
+            value, held, holder = effects[subject, gene], extreme[gene], top[gene]
+            further = abs(value) > abs(held)
+            extreme[gene], top[gene] = (value, np.int32(subject)) if further else (held, holder)
+    for subject in range(len(effects)):
+        for gene in range(len(top)):
+            share = leak[subject, np.uint32(top[gene])] if len(leak) else np.float32(0)
+            value = effects[subject, gene] - share * extreme[gene]
+            counted = (value == value) & (top[gene] != subject)
+            n[gene] += np.float32(counted)
+            squares[gene] += value * value if counted else np.float32(0)

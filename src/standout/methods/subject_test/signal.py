@@ -1,13 +1,15 @@
-"""Expression values, centred and scaled in each region, with the noise that counts and zeros imply."""
+"""Expression values, centred and scaled in each region."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from standout.methods.kernel import kernel
 from standout.methods.status import Status
 from standout.methods.subject_test import counts
-from standout.methods.subject_test.layout import FEWEST_REFERENCE, Layout, Values, quotient, sums
+from standout.methods.subject_test.layout import FEWEST_REFERENCE, Layout
+from standout.methods.subject_test.sums import Mask, Values, quotient, sums
 
 REGION_PRIOR_DF = 4
 ROUNDING = 1e-5  # A spread below this share of the level is float32 error.
@@ -16,17 +18,20 @@ NOT_COUNTS = np.empty((0, 0), np.float32)
 
 
 class Signal(NamedTuple):
-    """standard: rows x genes, (y - centre) / spread, NaN where unusable.
+    """standard: rows x genes, (y - centre) / spread, with NaN for a gap or an unusable value.
+    filled: the same with 0 for NaN.
     spread: regions x genes, in the units of y.
-    level: each gene's mean y.
+    level, has_gaps, status: for each gene; the level is its mean y.
     tied: whether many of a gene's values sit at its minimum, as zeros do.
     mean, shift: for counts, regions x genes; y is log2(count + shift).
     """
 
     standard: Values
+    filled: Values
     spread: Values
     level: Values
-    tied: NDArray[np.bool_]
+    has_gaps: Mask
+    tied: Mask
     status: NDArray[np.uint8]
     mean: Values = NOT_COUNTS
     shift: Values = NOT_COUNTS
@@ -39,9 +44,9 @@ def prepare(values: Values, layout: Layout) -> Signal:
     n, total, squares = layout.by_region(values)
     mean = quotient(total, n)
     shift = counts.shift(mean, quotient(squares, n) - mean * mean)
-    return _standardise(np.log2(values + shift[layout.region]), values, layout)._replace(
-        mean=mean, shift=shift
-    )
+    shifted = shift[layout.region]
+    shifted += values
+    return _standardise(np.log2(shifted, out=shifted), values, layout)._replace(mean=mean, shift=shift)
 
 
 def region_variance(squares: Values, df: Values) -> Values:
@@ -50,23 +55,52 @@ def region_variance(squares: Values, df: Values) -> Values:
     return np.maximum((squares + REGION_PRIOR_DF * pooled) / (df + REGION_PRIOR_DF), np.float32(1e-8))
 
 
+def fill_gaps(values: Values, substitutes: Values) -> Values:
+    """`values` with `substitutes` for their NaN, written over those."""
+    _copy_known(np.ascontiguousarray(values), substitutes)
+    return substitutes
+
+
 def _standardise(values: Values, given: Values, layout: Layout) -> Signal:
     n, total, _ = layout.by_region(values)
     centre = quotient(total, n)
-    centred = values - centre[layout.region]
-    reference = layout.by_region(centred)
-    everyone = sums(centred, layout.region, layout.n_regions) if layout.has_cases else reference
+    standard = centre[layout.region]
+    np.subtract(values, standard, out=standard)
+    reference = layout.by_region(standard)
+    everyone = sums(standard, layout.region, layout.n_regions) if layout.has_cases else reference
     enough = n >= FEWEST_REFERENCE
-    usable = enough & (everyone.squares > everyone.n * (ROUNDING * centre) ** 2)
+    usable = (enough & (everyone.squares > everyone.n * (ROUNDING * centre) ** 2)).astype(np.float32)
     spread = np.sqrt(region_variance(reference.squares * usable, (n - 1) * usable))
-    centred *= np.where(usable, 1 / spread, np.nan)[layout.region]
+    standard *= (usable / (spread * usable))[layout.region]  # NaN where unusable.
+    has_gaps = (everyone.n * usable).sum(0) < len(values)
+    filled = fill_gaps(standard, np.zeros_like(standard)) if has_gaps.any() else standard
 
-    lowest = (given == np.fmin.reduce(given, axis=0)).sum(0, dtype=np.int32)
-    tied = lowest >= np.maximum(TIED_SHARE * everyone.n.sum(0), FEWEST_REFERENCE)
-    status = np.select(
-        [usable.any(0), enough.any(0), everyone.n.sum(0) >= FEWEST_REFERENCE, everyone.n.any(0)],
-        [Status.TESTED, Status.CONSTANT, Status.TOO_FEW_REFERENCE_VALUES, Status.TOO_FEW_VALUES],
-        Status.NO_VALUES,
-    )
-    level = quotient((centre * usable).sum(0), usable.sum(0, dtype=np.float32))
-    return Signal(centred, spread, level, tied, status.astype(np.uint8))
+    n_values, n_usable = everyone.n.sum(0), usable.sum(0)
+    lowest, n_lowest = np.full_like(n_values, np.inf), np.zeros_like(n_values)
+    _count_lowest(np.ascontiguousarray(given), lowest, n_lowest)
+    tied = n_lowest >= np.maximum(TIED_SHARE * n_values, FEWEST_REFERENCE)
+    status = np.full(len(tied), Status.TESTED, np.uint8)
+    if not n_usable.all():
+        status[n_usable == 0] = Status.CONSTANT
+        status[~enough.any(0)] = Status.TOO_FEW_REFERENCE_VALUES
+        status[n_values < FEWEST_REFERENCE] = Status.TOO_FEW_VALUES
+        status[n_values == 0] = Status.NO_VALUES
+    level = quotient((centre * usable).sum(0), n_usable)
+    return Signal(standard, filled, spread, level, has_gaps, tied, status)
+
+
+@kernel
+def _copy_known(values: Values, target: Values) -> None:
+    for row in range(len(values)):
+        for gene in range(values.shape[1]):
+            value, other = values[row, gene], target[row, gene]
+            target[row, gene] = other if np.isnan(value) else value
+
+
+@kernel
+def _count_lowest(values: Values, lowest: Values, n_lowest: Values) -> None:
+    for row in range(len(values)):
+        for gene in range(len(lowest)):
+            value, low, count = values[row, gene], lowest[gene], n_lowest[gene]
+            n_lowest[gene] = np.float32(1) if value < low else count + np.float32(value == low)
+            lowest[gene] = value if value < low else low

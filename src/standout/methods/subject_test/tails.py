@@ -1,5 +1,6 @@
 """p-values from a t distribution whose width and tail weight are checked against the statistics."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from standout.methods.kernel import kernel
-from standout.methods.subject_test.layout import Counts, Mask, Values
+from standout.methods.subject_test.sums import Counts, Each, Mask, Values
 
 STEPS = 256  # Bins in each unit of log(1 + |t|).
 N_BINS = 8 * STEPS
@@ -20,7 +21,7 @@ CAUTION = 1.3
 FAR_DF = 15
 FAR_DF_AGAINST_CONTROLS = 8  # The cases may hold common variation that the controls happen to lack.
 N_STRATA = 4
-POWER = 0.8
+BAND_VALUES = 2**17  # One thread's work at a time.
 
 
 class Tail(NamedTuple):
@@ -34,12 +35,12 @@ class Tail(NamedTuple):
         """The one-sided p-value at each of the bins' edges."""
         t, end = -EDGES / self.width, special.stdtrit(self.df, BULK / 2)
         far_df = min(self.far_df, self.df)
-        far = BULK / 2 * special.stdtr(far_df, t) / special.stdtr(far_df, end)
-        return np.maximum(np.where(t < end, far, special.stdtr(self.df, t)), 1e-300)
+        far = BULK / 2 * special.stdtr(far_df, t[t < end]) / special.stdtr(far_df, end)
+        return np.maximum(np.append(special.stdtr(self.df, t[t >= end]), far), 1e-300)
 
 
 def on_common_df(t: Values, df: Values, common: float) -> Values:
-    """The t on `common` degrees of freedom that is as rare, by Wallace's approximation of the normal deviate.
+    """The |t| on `common` degrees of freedom that is as rare, by Wallace's approximate normal deviate.
 
     That is z = (8 v + 1) / (8 v + 3) sqrt(v ln(1 + t^2 / v)), for t on v degrees of freedom.
     """
@@ -48,12 +49,12 @@ def on_common_df(t: Values, df: Values, common: float) -> Values:
         return v * ((8 * v + 1) / (8 * v + 3)) ** 2
 
     exponent = np.log1p(t * t / df) * (slope(df) / slope(common))
-    return np.copysign(np.sqrt(common * np.expm1(np.minimum(exponent, 60))), t)
+    return np.sqrt(common * np.expm1(np.minimum(exponent, 60)))
 
 
-def position(t: Values) -> Values:
-    """Where t falls among the bins, with its sign."""
-    return np.copysign(np.minimum(np.log1p(np.abs(t)) * STEPS, N_BINS - 1), t)
+def position(size: Values) -> Values:
+    """Where each |t| falls among the bins."""
+    return np.minimum(np.log1p(size) * STEPS, N_BINS - 1)
 
 
 def share_beyond(t: Values, n_values: int) -> Values:
@@ -62,45 +63,47 @@ def share_beyond(t: Values, n_values: int) -> Values:
     return (counts[::-1].cumsum()[::-1] / max(n_values, 1)).astype(np.float32)
 
 
-def calibrate(
-    positions: Values, observed: Counts, tied: Mask, df: float, spikes: Values, has_cases: bool
-) -> tuple[Values, Values, list[Tail]]:
-    """Two-sided p-values, the normal scores that match them (written over `positions`), and the tails used.
+def fit_tails(
+    positions: Values, observed: Counts, tied: Mask, df: float, has_cases: bool, each: Each
+) -> list[Tail]:
+    """The four tails: down and up from one region, then down and up from several.
 
-    There are four tails: down and up from one region, then down and up from several. Genes with many ties do
-    not follow a t in the bulk, so they have no say in them. A p-value from one region is at least the rate
-    of `spikes` that large: the chance that a single measurement is simply bad.
+    Genes with many ties do not follow a t in the bulk, so they have no say.
     """
-    counts = np.zeros((N_STRATA, N_BINS), np.int64)
-    _histogram(positions, observed, tied, counts)
-    tails = [fit_tail(stratum, df) for stratum in counts]
+
+    def count(subjects: slice) -> NDArray[np.int64]:
+        counts = np.zeros((N_STRATA, N_BINS), np.int64)
+        _histogram(positions[subjects], observed[subjects], tied, counts)
+        return counts
+
+    tails = [fit_tail(stratum, df) for stratum in functools.reduce(np.add, each(count, _bands(positions)))]
     # A mean of regions looks normal in the bulk even where its far tail is not, which the fit cannot see.
     far_df = FAR_DF_AGAINST_CONTROLS if has_cases else FAR_DF
-    tails[2:] = [tail._replace(far_df=far_df) for tail in tails[2:]]
-    table = np.array([tail.beyond() for tail in tails])
-    table[:2] = np.maximum(table[:2], spikes / 2)
-    pvalues = np.empty_like(positions)
-    _look_up(
-        positions,
-        observed,
-        np.log(2 * table).astype(np.float32),
-        -special.ndtri(table).astype(np.float32),
-        pvalues,
-    )
-    np.maximum(np.exp(pvalues, out=pvalues), np.finfo(np.float32).tiny, out=pvalues)
-    return pvalues, positions, tails
+    return tails[:2] + [tail._replace(far_df=far_df) for tail in tails[2:]]
 
 
-def detectable_fold(error: Values, poisson_share: Values, threshold: float, tail: Tail) -> Values:
-    """The rise whose p-value falls below `threshold` about four times in five.
+def to_pvalues(
+    positions: Values, observed: Counts, table: NDArray[np.float64], each: Each
+) -> tuple[Values, Values]:
+    """Two-sided p-values, and the normal scores that match them, written over `positions`.
 
-    Noise is even on the log scale, but for the `poisson_share` of it, which is even on the square-root scale.
+    `table` has the one-sided p-value at each of the bins' edges, for each of the four tails.
     """
-    critical = np.interp(-math.log(threshold / 2), -np.log(tail.beyond()), EDGES)
-    # Both the effect and its estimated standard error vary.
-    needed = critical + special.ndtri(POWER) * np.sqrt(tail.width**2 + critical**2 / (2 * tail.df))
-    power = np.maximum(poisson_share, 1e-3) / 2
-    return np.exp(np.minimum(np.log1p(power * error * np.float32(needed * math.log(2))) / power, 80))
+    log_p, normal = np.log(2 * table).astype(np.float32), -special.ndtri(table).astype(np.float32)
+    pvalues = np.empty_like(positions)
+
+    def convert(subjects: slice) -> None:
+        found = pvalues[subjects]
+        _look_up(positions[subjects], observed[subjects], log_p, normal, found)
+        np.maximum(np.exp(found, out=found), np.finfo(np.float32).tiny, out=found)
+
+    list(each(convert, _bands(positions)))
+    return pvalues, positions
+
+
+def _bands(cells: Values) -> list[slice]:
+    height = -(-BAND_VALUES // cells.shape[1])
+    return [slice(start, start + height) for start in range(0, len(cells), height)]
 
 
 def fit_tail(counts: NDArray[np.int64], df: float) -> Tail:
