@@ -94,6 +94,12 @@ def test_workbook_with_a_title_and_a_date(tmp_path, caplog):
     assert "dates: '2001-09-02" in caplog.text
 
 
+def test_numbers_in_a_workbook_need_no_decimal_mark(tmp_path):
+    rows = [["gene", "a", "b", "c"], ["g1", 1.234, "NA", "2,5"], [], ["g2", 5, 0.125, "3"]]
+    adata = so.read(workbook(tmp_path / "a.xlsx", data=rows), decimal=",")
+    assert_array_equal(adata.X, [[1.234, 5], [np.nan, 0.125], [2.5, 3]])
+
+
 def test_workbook_with_several_tables(tmp_path):
     path = workbook(
         tmp_path / "a.xlsx",

@@ -135,12 +135,20 @@ def test_surprise_far_down_the_file(read, cell, value):
     assert_array_equal(adata.X[0], [*range(2000), value])
 
 
-def test_table_of_many_blocks(tmp_path, monkeypatch):
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_table_of_many_blocks(tmp_path, monkeypatch, newline):
     monkeypatch.setattr("standout.io._cells.delimited._BLOCK_BYTES", 2**14)
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(size=(3000, 7)), columns=list("abcdefg"))
     frame = frame.mask(frame > 9)
-    frame.rename(index="g{}".format).to_csv(path := tmp_path / "big.csv")
+    frame.rename(index="g{}".format).to_csv(path := tmp_path / "big.csv", lineterminator=newline)
     assert_array_equal(so.read(path).X.T, frame)
+
+
+def test_line_breaks_inside_quotes_at_the_ends_of_blocks(read, monkeypatch):
+    monkeypatch.setattr("standout.io._cells.delimited._BLOCK_BYTES", 2**10)
+    adata = read("gene,a,b,note\n" + "".join(f'g{i},{i},1,"two\nlines"\n' for i in range(9000)))
+    assert_array_equal(adata.X[0], range(9000))
+    assert set(adata.var["note"]) == {"two\nlines"}
 
 
 def test_annotation_columns_go_to_var(read):
@@ -256,6 +264,51 @@ def test_failed_and_empty_samples_stay_samples(read):
     table = counts_table(["S1", "S2", "S3", "S4", "S5", "S6", "pool", "blank", "failed"]).assign(blank=0)
     table[["S6", "failed"]] = np.random.default_rng(1).permutation(table[["S6", "failed"]].to_numpy())
     assert read(table.to_csv()).obs_names.tolist() == list(table)
+
+
+SUMMARIES = {
+    "mean": lambda table: table.mean(axis=1),
+    "median": lambda table: table.median(axis=1),
+    "largest": lambda table: table.max(axis=1),
+    "variance": lambda table: table.var(axis=1),
+    "logged sum": lambda table: np.log2(table.sum(axis=1) + 1),
+    "mean of logs": lambda table: np.log2(table + 1).mean(axis=1),
+    "mean of a group": lambda table: table.iloc[:, 1:3].mean(axis=1),
+    "mean of normalised counts": lambda table: (table / np.linspace(0.5, 2, table.shape[1])).mean(axis=1),
+}
+
+
+@pytest.mark.parametrize("summary", SUMMARIES)
+@pytest.mark.parametrize("place", [0, 5])
+@pytest.mark.parametrize("names", [["S1", "S2", "S3", "S4", "S5"], ["liver", "lung", "skin", "fat", "gut"]])
+def test_summary_under_an_unknown_name_is_told_by_its_values(read, caplog, summary, place, names):
+    table = counts_table(names)
+    table.insert(place, "overall", SUMMARIES[summary](table).round(2))
+    adata = read(table.to_csv())
+    assert_array_equal(adata.X, table[names].T)
+    assert_array_equal(adata.var["overall"], table["overall"])
+    assert "computed from the other columns: 'overall'" in caplog.text
+    assert read(table.to_csv(), annotations="none").n_obs == 6
+    assert read(table.to_csv(), pd.DataFrame({"sample": table.columns, "subject": range(6)})).n_obs == 6
+
+
+def test_means_of_two_groups(read):
+    table = counts_table(names := ["A1", "A2", "A3", "B1", "B2", "B3"])
+    table = table.assign(ave1=table[names[:3]].mean(axis=1), ave2=table[names[3:]].mean(axis=1))
+    assert read(table.round(1).to_csv()).obs_names.tolist() == names
+
+
+def test_pooled_repeated_and_centred_samples_are_no_summaries(read):
+    table = counts_table(["liver", "lung", "skin", "fat"])
+    pooled = np.random.default_rng(1).poisson(
+        table.mean(axis=1) * np.random.default_rng(2).normal(1, 0.1, 200)
+    )
+    for clean in (
+        table.assign(pool=pooled),
+        table.assign(again=table["fat"]),
+        table.sub(table.mean(axis=1), axis=0),
+    ):
+        assert read(clean.to_csv()).obs_names.tolist() == list(clean)
 
 
 def test_summaries_are_not_samples_unless_all_are(read):

@@ -149,6 +149,12 @@ def test_table_keeps_text_as_text_and_numbers_exact(tmp_path):
     pd.testing.assert_frame_equal(back[["fold", "n", "ok"]], frame[["fold", "n", "ok"]], rtol=1e-14, atol=0)
 
 
+def test_long_table_keeps_its_order(tmp_path):
+    frame = pd.DataFrame({"n": range(40_000), "gene": [f"g{i % 7}" for i in range(40_000)]})
+    so.io.write_table(frame, tmp_path / "t.tsv")
+    assert (tmp_path / "t.tsv").read_text() == frame.to_csv(sep="\t", index=False, lineterminator="\n")
+
+
 def test_table_without_rows_keeps_its_header(tmp_path):
     so.io.write_table(pd.DataFrame({"p": []}, index=pd.Index([], name="gene")), tmp_path / "t.tsv")
     assert (tmp_path / "t.tsv").read_text() == "gene\tp\n"

@@ -3,10 +3,12 @@
 import os
 
 from standout.errors import require
-from standout.io._cells.layout import first_cell, is_remark
-from standout.io._cells.rows import read_rows
-from standout.io._read import reading
+from standout.io._cells.rows import first_cell, is_remark
+from standout.io._cells.small_tables import read_rows
+from standout.io._input import reading
 from standout.io._vocabulary import names_genes
+
+_HEADER_LINES = 10
 
 
 def read_names(path: str | os.PathLike[str]) -> list[str]:
@@ -15,8 +17,11 @@ def read_names(path: str | os.PathLike[str]) -> list[str]:
     Blank lines, comments and a header such as "gene" are left out.
     """
     with reading(path, "the gene list ") as file:
-        rows = [row for row in read_rows(file)[0].rows if any(row) and not is_remark(first_cell(row))]
-        names = rows[0] if len(rows) == 1 else [first_cell(row) for row in rows]
-        names = list(dict.fromkeys(name for name in names if name and not names_genes(name)))
+        rows = read_rows(file)[0].rows
+        names = [name for name in map(first_cell, rows) if name and not is_remark(name)]
+        if len(names) == 1:
+            names = [name for row in rows if first_cell(row) == names[0] for name in row if name]
+        names = list(dict.fromkeys(names))
+        names[:_HEADER_LINES] = [name for name in names[:_HEADER_LINES] if not names_genes(name)]
         require(names, "it holds no names.")
     return names

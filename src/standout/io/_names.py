@@ -51,7 +51,7 @@ def named(values: np.ndarray, obs: pd.DataFrame, var: pd.DataFrame, layers: dict
 def with_distinct_names(facts: pd.DataFrame, kind: str) -> pd.DataFrame:
     """Blank and repeated names made distinct. No row is merged or dropped."""
     names = facts.index
-    if names.is_unique and "" not in names:
+    if names.is_unique and not (names == "").any():
         return facts
     if blank := int((names == "").sum()):
         log.warning(f"{blank:,} {kind}s have no name, and are called 'unnamed', 'unnamed-1' and so on.")
@@ -71,7 +71,7 @@ def with_symbols(var: pd.DataFrame) -> pd.DataFrame:
     for header, column in var.items():
         is_described = str(header).lower() in ("description", "identifier", "name", "gene", ORIGINAL)
         if is_described or _vocabulary.names_symbols(str(header)):
-            labels = column.dropna().astype(str).tolist()
+            labels = [str(label) for label in _vocabulary.spread(column.dropna().array)]
             is_prose = 2 * sum(" " in label for label in labels) > len(labels)
             if labels and not is_prose and (not is_described or _vocabulary.look_like_symbols(labels)):
                 return var.assign(symbol=column)
@@ -79,6 +79,7 @@ def with_symbols(var: pd.DataFrame) -> pd.DataFrame:
 
 
 def mention_dates(names: pd.Index) -> None:
+    """Point out gene names that a spreadsheet has turned into dates."""
     short = names[names.str.contains(r"^(?:\d|...?.?[- ]\d\d$)")].tolist()
     # Excel counts days from 1900, so a date that has lost its format is a number near 40,000.
     serials = [name for name in short if name.isascii() and name.isdigit()]

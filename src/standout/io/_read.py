@@ -1,16 +1,14 @@
 """One reader for every format."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 from anndata import AnnData
 
-from standout.errors import StandoutError, require, require_choice
+from standout.errors import require, require_choice
 from standout.io import _names
+from standout.io._input import reading
 from standout.io._stores.reading import is_store, read_store
 
 if TYPE_CHECKING:
@@ -89,39 +87,14 @@ def read(
             adata = read_rds(file)
             adata = _tidied(adata.T.copy() if genes == "columns" else adata)
         else:
-            require(not file.is_dir(), "it is a folder, and not a Zarr store.")
-            require(file.suffix.lower() != ".h5ad", "it is not an HDF5 file, so it is damaged or misnamed.")
             from standout.io._matrix.columns import Hints
             from standout.io._matrix.formats import read_matrix
 
-            named = [name.strip() for name in annotations.split(",")] if annotations else []
-            named = [] if annotations == "none" else named
-            hints = Hints(genes, id_column, named, are_annotations_known=annotations == "none")
+            hints = Hints.from_options(genes, id_column, annotations)
             adata = read_matrix(
                 file, hints, sample_sheet, header=header, decimal=decimal, sheet=sheet, encoding=encoding
             )
     return adata if sample_sheet is None else sample_sheet.annotate(adata, drop_unlisted=drop_unlisted)
-
-
-@contextmanager
-def reading(path: str | os.PathLike[str], role: str = "") -> Iterator[Path]:
-    """Check that there is something to read, and name the file in whatever goes wrong."""
-    file = Path(path).expanduser()
-    try:
-        require(file.exists(), "there is no such file.")
-        require(file.is_dir() or file.is_file(), "it is not a regular file. Save it to disk first.")
-        require(file.is_dir() or file.stat().st_size, "it is empty.")
-        yield file
-    except StandoutError as error:
-        raise StandoutError(f"Cannot read {role}{file}: {error}") from error.__cause__
-    except UnicodeError as error:
-        advice = "Save it as UTF-8" + ("." if role else ", or pass its encoding, as in encoding='cp1252'.")
-        raise StandoutError(f"Cannot read {role}{file}: {error}. {advice}") from error
-    except OSError as error:
-        raise StandoutError(f"Cannot read {role}{file}: {error.strerror or error}.") from error
-    except MemoryError as error:
-        advice = " Pass backed=True to leave the matrices on disk." if is_store(file) else ""
-        raise StandoutError(f"Cannot read {role}{file}: there is not enough memory.{advice}") from error
 
 
 def _sample_sheet(samples: str | os.PathLike[str] | pd.DataFrame, key: str | None) -> "SampleSheet":

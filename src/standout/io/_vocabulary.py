@@ -8,6 +8,10 @@ def _matcher(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
+def _either(*kinds: re.Pattern[str]) -> re.Pattern[str]:
+    return _matcher("|".join(kind.pattern for kind in kinds))
+
+
 def _squeezed(name: str) -> str:
     return name if name.isalnum() else re.sub(r"[\W_]+", "", name)
 
@@ -42,7 +46,10 @@ _PERSON = _matcher(r"case|fam(ily)?|pedigree|proband|participant|animal|mouse|br
 _SUMMARY = _matcher(
     r"(.*[\W_])?(avg|mean|average|median|sd|sem|log2?(fc|foldchange)|pval(ue)?|padj|fdr)([\W_].*)?"
 )
-_LABELS = _matcher("|".join(kind.pattern for kind in (_GENE_AXIS, _SAMPLE_AXIS, _EITHER_AXIS, _SAMPLE_FACT)))
+_AXIS = _either(_GENE_AXIS, _SAMPLE_AXIS, _EITHER_AXIS)
+_LABELS = _either(_AXIS, _SAMPLE_FACT)
+_ABOUT_GENES = _either(_GENE_AXIS, _GENE_FACT)
+_ABOUT_SAMPLES = _either(_SAMPLE_AXIS, _SAMPLE_FACT)
 
 _GENE_ID = _matcher(
     r"ENS[A-Z]*[GTP]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|WBGene\d+|AT[1-5]G\d+.*"
@@ -84,7 +91,7 @@ def names_samples(header: str) -> bool:
 
 def names_an_axis(header: str) -> bool:
     """Whether a column's header says that it identifies the rows."""
-    return names_genes(header) or names_samples(header) or bool(_EITHER_AXIS.fullmatch(_squeezed(header)))
+    return _AXIS.fullmatch(_squeezed(header)) is not None
 
 
 def names_identifiers(header: str) -> bool:
@@ -117,12 +124,12 @@ def names_symbols(header: str) -> bool:
 
 def describes_genes(header: str) -> bool:
     """Whether a column is about its genes, such as Length, and so is not a sample."""
-    return names_genes(header) or _GENE_FACT.fullmatch(_squeezed(header)) is not None
+    return _ABOUT_GENES.fullmatch(_squeezed(header)) is not None
 
 
 def describes_samples(header: str) -> bool:
     """Whether a column is about its samples, such as age, and so is not a gene."""
-    return names_samples(header) or _SAMPLE_FACT.fullmatch(_squeezed(header)) is not None
+    return _ABOUT_SAMPLES.fullmatch(_squeezed(header)) is not None
 
 
 def unlike_the_rest(names: Sequence[str]) -> list[str]:
@@ -138,19 +145,21 @@ def is_date(name: str) -> bool:
 
 def look_like_symbols(names: Sequence[str]) -> bool:
     """Gene symbols are short codes with many different stems; sample names share a few."""
-    shaped = [name for name in _spread(names) if _SYMBOL_SHAPE.fullmatch(name)]
+    some = spread(names)
+    shaped = [name for name in some if _SYMBOL_SHAPE.fullmatch(name)]
     stems = {stem for name in shaped if len(stem := re.split(r"[\d-]", name)[0]) > 1}
-    return 2 * len(shaped) > len(_spread(names)) and len(stems) > max(2, len(shaped) / 4)
+    return 2 * len(shaped) > len(some) and len(stems) > max(2, len(shaped) / 4)
 
 
 def gene_likeness(names: Sequence[str]) -> int:
     """2 for known gene identifiers, 1 for what may be symbols, -2 for known sample identifiers, else 0."""
-    some = _spread(names)
+    some = spread(names)
     for pattern, score in ((_GENE_ID, 2), (_SAMPLE_ID, -2)):
         if 2 * sum(pattern.fullmatch(name) is not None for name in some) > len(some):
             return score
-    return int(look_like_symbols(names))
+    return int(look_like_symbols(some))
 
 
-def _spread(names: Sequence[str]) -> Sequence[str]:
-    return names[:: max(1, len(names) // 200)]
+def spread(names: Sequence[str]) -> list[str]:
+    """A few hundred names from all over a list, which are enough to judge it by."""
+    return list(names[:: max(1, len(names) // 200)])

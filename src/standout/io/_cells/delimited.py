@@ -3,34 +3,32 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from standout._settings import settings
 from standout.errors import StandoutError, require
 from standout.io import _limits, _vocabulary
-from standout.io._cells.layout import (
-    Layout,
-    Row,
-    find_layout,
-    first_cell,
-    is_note,
-    is_remark,
-    numeric_columns,
-    trimmed,
-)
+from standout.io._cells.layout import Layout, find_layout, numeric_columns
 from standout.io._cells.numbers import MISSING_NUMBERS, settled_mark
-from standout.io._cells.table import Table, text_cells
+from standout.io._cells.rows import Row, first_cell, is_note, is_remark, trimmed
+from standout.io._cells.table import Table
+from standout.model.workers import on_threads
 
 _HEAD_ROWS = 300
 _FEWEST_HEAD_ROWS = 20
 _JUDGED_LINES = 60
 _HEAD_CHARACTERS = 2**17
+_MARKED_CELLS = 1000
 _BLOCK_BYTES = 2**19
+_CELLS_AT_ONCE = 2**20
 _FOOTER_BYTES = 4096
+_LINE_END = re.compile(rb"\r?\n|\r")
 
 
 def text_rows(text: memoryview) -> tuple[list[Row], str]:
@@ -59,7 +57,7 @@ def text_table(text: memoryview, *, header: int | None, decimal: str | None) -> 
         else:
             return Table(layout, cells, footer, delimiter, decimal)
     rows = ((lines_above + number, row) for number, row in _rows(_lines(body), delimiter))
-    return Table(layout, *text_cells(rows, len(types)), delimiter, decimal)
+    return Table(layout, *_text_cells(rows, len(types)), delimiter, decimal)
 
 
 def _lines(text: memoryview) -> Iterator[str]:
@@ -96,7 +94,7 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, Row]]:
 
 
 def _trimmed(rows: Iterable[tuple[int, Row]]) -> list[Row]:
-    return [list(map(trimmed, row)) for _, row in rows]
+    return [trimmed(row) for _, row in rows]
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -108,6 +106,8 @@ def _delimiter(lines: list[str]) -> str:
     lines = ([line for line in lines if not is_remark(line)] or lines)[:_JUDGED_LINES]
 
     def merit(delimiter: str) -> int:
+        if not any(delimiter in line for line in lines):
+            return 0
         widths = Counter(len(row) for _, row in _rows(lines, delimiter) if len(row) > 1)
         return widths.total() + max(widths.values(), default=0)
 
@@ -133,9 +133,11 @@ def _column_types(
 ) -> tuple[list[pa.DataType], str | None]:
     """Types to try, and the decimal mark if these rows settle it. Until then only integers are safe."""
     width = len(layout.names)
-    rows = [row for row in rows if len(row) == width][-max(3, 20_000 // width) :]
+    rows = [row for row in rows if len(row) == width]
     numeric = numeric_columns(rows, width)
-    decimal = decimal or settled_mark(pa.array([row[i] for row in rows for i in numeric], pa.string()))
+    cells = (row[column] for row in reversed(rows) for column in numeric)
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    decimal = decimal or settled_mark(pa.array(itertools.islice(marked, _MARKED_CELLS), pa.string()))
     types = [pa.string()] * width
     for column in numeric:
         # Codes such as 007 must stay text.
@@ -145,18 +147,54 @@ def _column_types(
 
 
 def _parse(body: memoryview, delimiter: str, types: list[pa.DataType], decimal: str) -> pa.Table:
+    """One thread takes a block through all of Arrow's steps, which keeps it in that core's cache."""
     names = [str(column) for column in range(len(types))]
-    return pyarrow.csv.read_csv(
-        pa.py_buffer(body),
-        pyarrow.csv.ReadOptions(
-            column_names=names,
-            use_threads=settings.threads > 1,
-            block_size=min(2**30, max(_BLOCK_BYTES, 8000 * len(types))),
-        ),
-        pyarrow.csv.ParseOptions(delimiter=delimiter),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict(zip(names, types, strict=True)),
-            null_values=MISSING_NUMBERS,
-            decimal_point=decimal,
-        ),
+    splitting = pyarrow.csv.ParseOptions(delimiter=delimiter)
+    converting = pyarrow.csv.ConvertOptions(
+        column_types=dict(zip(names, types, strict=True)), null_values=MISSING_NUMBERS, decimal_point=decimal
     )
+
+    def parse(block: memoryview) -> pa.Table:
+        reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1)
+        return pyarrow.csv.read_csv(pa.py_buffer(block), reading, splitting, converting)
+
+    # Arrow has a fixed cost for each column of each block.
+    size = max(_BLOCK_BYTES, min(8000 * len(types), len(body) // settings.threads + 1, 2**30))
+    return pa.concat_tables(on_threads(parse, _blocks(body, size)))
+
+
+def _blocks(body: memoryview, size: int) -> list[memoryview]:
+    """Whole lines, in blocks of about equal length and at most about `size`."""
+    step = len(body) // (1 + len(body) // size) + 1
+    cuts = [end.end() for start in range(step, len(body), step) if (end := _LINE_END.search(body, start))]
+    edges = sorted({0, *cuts, len(body)})
+    return [body[start:stop] for start, stop in itertools.pairwise(edges)] or [body]
+
+
+def _text_cells(rows: Iterable[tuple[int, Row]], width: int) -> tuple[pa.Table, list[str]]:
+    """The numbered rows of an irregular body as columns of text, and the notes that stood among them."""
+    remarks: list[str] = []
+    whole_rows = _whole_rows(rows, width, remarks)
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    while batch := list(itertools.islice(whole_rows, max(1, _CELLS_AT_ONCE // width))):
+        by_row = pa.array(list(itertools.chain.from_iterable(batch)), pa.string())
+        by_column = by_row.take(np.arange(len(by_row)).reshape(-1, width).T.ravel())
+        for column in range(width):
+            chunks[column].append(by_column.slice(column * len(batch), len(batch)))
+    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
+    return pa.table(columns, names=list(map(str, range(width)))), remarks
+
+
+def _whole_rows(rows: Iterable[tuple[int, Row]], width: int, remarks: list[str]) -> Iterator[Row]:
+    for number, row in rows:
+        if len(row) != width or not row[-1].strip():
+            row = [cell.strip() for cell in row]
+            if is_note(row, width):
+                remarks.append(first_cell(row))
+                continue
+            if len(row) < width or any(row[width:]):
+                raise StandoutError(
+                    f"row {number}, which begins with {row[0][:40]!r}, has {len(row)} cells where the header "
+                    f"has {width}. Is the file cut short, or is there a stray separator or quotation mark?"
+                )
+        yield row[:width]

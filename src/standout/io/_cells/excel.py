@@ -2,17 +2,22 @@
 
 import re
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from standout._settings import log
 from standout.errors import StandoutError, listing, require, require_choice
-from standout.io import _limits
-from standout.io._cells.layout import Row, find_layout, trimmed
-from standout.io._cells.table import Table, text_cells
+from standout.io import _limits, _vocabulary
+from standout.io._cells.layout import find_layout
+from standout.io._cells.numbers import MISSING_NUMBERS
+from standout.io._cells.rows import Row, trimmed
+from standout.io._cells.table import Table
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
-_HEAD_ROWS = 500
+_HEAD_ROWS = 300
 
 
 def is_workbook(path: Path) -> bool:
@@ -28,8 +33,29 @@ def is_workbook(path: Path) -> bool:
     return magic == _XLS_MAGIC
 
 
-def worksheets(path: Path, only: str | None = None) -> dict[str, list[Row]]:
-    """The trimmed rows of each worksheet that has any, or of the one named."""
+def workbook_rows(path: Path) -> list[list[Row]]:
+    """The trimmed rows of each worksheet that has any."""
+    return [list(map(_text, rows)) for rows in _worksheets(path).values()]
+
+
+def workbook_table(path: Path, *, sheet: str | None, header: int | None, decimal: str | None) -> Table:
+    """The matrix in a workbook: on the sheet named, or the one that dwarfs the others."""
+    sheets = _worksheets(path, sheet)
+    rows = sheets[_largest(sheets)] if len(sheets) > 1 else next(iter(sheets.values()))
+    margin = next((i for i in range(len(rows[0])) if any(str(row[i]).strip() for row in rows)), 0)
+    layout = find_layout([_text(row[margin:]) for row in rows[: _HEAD_ROWS + (header or 0)]], header)
+    body = [row for row in rows[layout.body :] if any(str(cell).strip() for cell in reversed(row))]
+    columns = list(zip(*body, strict=True))[margin:] or [()] * len(layout.names)
+    cells = [
+        _column(cells, is_label=place == 0 or _vocabulary.names_labels(name))
+        for place, (name, cells) in enumerate(zip(layout.names, columns, strict=True))
+    ]
+    # Numbers among text have just been spelled with a point, as in a comma-separated file.
+    return Table(layout, pa.table(cells, list(map(str, range(len(cells))))), [], ",", decimal)
+
+
+def _worksheets(path: Path, only: str | None = None) -> dict[str, list[list[Any]]]:
+    """The cells of each worksheet that has any, or of the one named."""
     from python_calamine import CalamineWorkbook
 
     try:
@@ -51,32 +77,34 @@ def worksheets(path: Path, only: str | None = None) -> dict[str, list[Row]]:
     except Exception as error:  # The archive, its XML and the reader each have error classes of their own.
         raise StandoutError(f"the workbook is damaged or has a password ({error}).") from error
     require(cells, "it has no cells." if only is None else f"the worksheet {only!r} is empty.")
-    return {name: [[_text(cell) for cell in row] for row in rows] for name, rows in cells.items()}
+    return cells
 
 
-def workbook_table(path: Path, *, sheet: str | None, header: int | None, decimal: str | None) -> Table:
-    """The matrix in a workbook: on the sheet named, or the one that dwarfs the others."""
-    sheets = worksheets(path, sheet)
-    sizes = {name: sum(cell[:1].isdigit() for row in rows for cell in row) for name, rows in sheets.items()}
+def _largest(sheets: dict[str, list[list[Any]]]) -> str:
+    sizes = {
+        name: sum(isinstance(cell, float) or str(cell)[:1].isdigit() for row in rows for cell in row)
+        for name, rows in sheets.items()
+    }
     largest = max(sizes, key=lambda name: sizes[name])
     rivals = [name for name, size in sizes.items() if 20 * size >= sizes[largest]]
     require(
         len(rivals) == 1,
         f"it has tables on the worksheets {listing(rivals)}. Pass one, as in sheet={largest!r}.",
     )
-    if len(sheets) > 1:
-        log.info(f"Reading the worksheet {largest!r} of {listing(sheets)}.")
-    rows = sheets[largest]
-    margin = next((i for i in range(len(rows[0])) if any(row[i] for row in rows)), 0)
-    rows = [row[margin:] for row in rows]
-    layout = find_layout(rows[: _HEAD_ROWS + (header or 0)], header)
-    cells, remarks = text_cells(enumerate(rows[layout.body :], layout.body + 1), len(layout.names))
-    # Cells that are numbers have just been spelled with a point, as in a comma-separated file.
-    return Table(layout, cells, remarks, ",", decimal)
+    log.info(f"Reading the worksheet {largest!r} of {listing(sheets)}.")
+    return largest
 
 
-def _text(cell: Any) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else trimmed(str(cell))
+def _column(cells: tuple[Any, ...], *, is_label: bool) -> pa.Array:
+    """Numbers if the workbook stores every value as one, otherwise text."""
+    others = {cell for cell in cells if type(cell) not in (float, int)}
+    if is_label or not others <= MISSING_NUMBERS or all(cell in others for cell in cells):
+        return pa.array(_text(cells), pa.string())
+    return pa.array([None if cell in others else cell for cell in cells] if others else cells, pa.float64())
+
+
+def _text(cells: Iterable[Any]) -> Row:
+    return trimmed(repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in cells)
 
 
 def _require_loadable(path: Path) -> None:
@@ -88,9 +116,10 @@ def _require_loadable(path: Path) -> None:
             if name.startswith("xl/worksheets/"):
                 xml = archive.read(name)
                 last_row = max(map(int, re.findall(rb'row r="(\d{1,9})"', xml)), default=0)
-                letters = next((n for n in (3, 2) if re.search(rb'c r="[A-Z]{%d}\d+"[^>/]*>' % n, xml)), 1)
+                room = max(3 * 10**7, 5 * len(xml))
+                too_far = next((letters for letters in (1, 2, 3) if last_row * 26**letters > room), None)
                 require(
-                    last_row * 26**letters <= max(3 * 10**7, 5 * len(xml)),
+                    not (too_far and re.search(rb'c r="[A-Z]{%d,}\d+"[^>/]*>' % too_far, xml)),
                     f"a worksheet is nearly empty but reaches to row {last_row:,} and far to the right. "
                     "Delete the stray cells, or save the table as CSV.",
                 )

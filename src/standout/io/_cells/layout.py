@@ -1,19 +1,18 @@
 """Where a table's header and body lie among its first rows."""
 
 import re
-import unicodedata
 from collections import Counter
 from typing import NamedTuple
+
+import numpy as np
 
 from standout.errors import require
 from standout.io import _limits, _vocabulary
 from standout.io._cells.numbers import MISSING_NUMBERS, is_number
-
-Row = list[str]
+from standout.io._cells.rows import Row, first_cell, is_remark, n_filled
 
 _GEO_TABLE = ("!series_matrix_table_begin", "!dataset_table_begin")
 _WIDE = 5000
-_REMARK = re.compile(r'\s*"?(#(?!N/A)|!|\^|//)')
 
 
 class Layout(NamedTuple):
@@ -25,36 +24,7 @@ class Layout(NamedTuple):
     body: int
 
 
-def trimmed(cell: str) -> str:
-    """A cell without stray spaces, and with accents in one form, since macOS stores them in another."""
-    return unicodedata.normalize("NFC", cell.strip())
-
-
-def is_remark(text: str) -> bool:
-    """Whether a line or its first cell opens as a comment or as GEO's metadata."""
-    return _REMARK.match(text) is not None
-
-
-def is_note(row: Row, width: int) -> bool:
-    """Whether a row that does not fit the table is a blank, a remark or a sentence, and so lost no values."""
-    return not any(row) or (len(row) != width and is_remark(first_cell(row))) or _is_sentence(row, width)
-
-
-def _is_sentence(row: Row, width: int) -> bool:
-    return len(row) < width and n_filled(row) == 1 and " " in first_cell(row)
-
-
-def n_filled(row: Row) -> int:
-    """How many cells hold something."""
-    return len(row) - row.count("")
-
-
-def first_cell(row: Row) -> str:
-    """The first cell that holds something."""
-    return next((cell for cell in row if cell), "")
-
-
-def usual_width(rows: list[Row]) -> int:
+def _usual_width(rows: list[Row]) -> int:
     """The commonest length among rows of several cells."""
     widths = Counter(len(row) for row in rows if n_filled(row) > 1)
     return max(widths, key=lambda width: (widths[width], width), default=0)
@@ -63,13 +33,10 @@ def usual_width(rows: list[Row]) -> int:
 def numeric_columns(rows: list[Row], width: int) -> list[int]:
     """The columns after the first in which numbers outnumber text."""
     whole = [row for row in rows if len(row) == width and n_filled(row) > 1]
-    whole = whole[-(12 if width < _WIDE else 3) :]
-    return [
-        column
-        for column in range(1, width)
-        if any(numbers := [is_number(row[column]) for row in whole])
-        and 2 * sum(numbers) >= sum(row[column] not in MISSING_NUMBERS for row in whole)
-    ]
+    cells = [cell for row in whole[-(12 if width < _WIDE else 3) :] for cell in row]
+    kinds = {cell: 0 if cell in MISSING_NUMBERS else 1 if is_number(cell) else -1 for cell in set(cells)}
+    votes = np.array([kinds[cell] for cell in cells], int).reshape(-1, width)[:, 1:]
+    return (1 + np.flatnonzero((votes > 0).any(axis=0) & (votes.sum(axis=0) >= 0))).tolist()
 
 
 def gct_shape(preamble: list[Row]) -> list[int] | None:
@@ -126,7 +93,7 @@ def _filled_after(rows: list[Row], start: int, count: int) -> list[int]:
 
 def _header_rows(rows: list[Row]) -> tuple[int, list[int]]:
     """The row of names, and the other rows of text that label the columns."""
-    width = usual_width([row for row in rows if not is_remark(first_cell(row))])
+    width = _usual_width([row for row in rows if not is_remark(first_cell(row))])
     require(width > 1, "it holds no table with a column of names and columns of values.")
     numeric = numeric_columns(rows, width)
     require(numeric, "it holds no expression values: no column has numbers.")
@@ -178,7 +145,7 @@ def _is_text(cells: Row) -> bool:
 
 def _aligned(names: Row, body: list[Row]) -> Row:
     """The header, stretched to the body's width. R leaves out the name of the first column."""
-    width = usual_width(body) or len(names)
+    width = _usual_width(body) or len(names)
     named = _last_filled(names) + 1
     if names[0] and len(names) < width:
         used = max(_last_filled(row) for row in body) + 1

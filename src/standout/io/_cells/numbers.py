@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from standout.errors import StandoutError
 
 MISSING_LABELS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "#N/A")
-MISSING_NUMBERS = (
+MISSING_NUMBERS = {
     *MISSING_LABELS,
     *("na", "Na", "N.A.", "n.a.", "NAN", "-nan", "Null", "None", "none", "nil", "missing", "Missing", "\\N"),
     *("ND", "nd", "n.d.", "N.D.", "N/D", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?"),
     *("#NA", "#NV", "#NUM!", "#DIV/0!", "#VALUE!", "#NULL!", "#REF!"),
-)
+}
 
 _MINUS = "\N{MINUS SIGN}"
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
@@ -76,7 +76,7 @@ def decimal_mark(cell_batches: Iterable[pa.Array], delimiter: str) -> str:
 
 def parse_numbers(cells: pa.Array, mark: str) -> tuple[np.ndarray, np.ndarray]:
     """The values of trimmed cells, NaN where there is none, and which are neither number nor missing."""
-    missing = pc.is_in(cells, pa.array(MISSING_NUMBERS))
+    missing = pc.is_in(cells, pa.array(MISSING_NUMBERS, pa.string()))
     if mark == ".":
         with suppress(pa.ArrowInvalid):  # Plain numbers need none of the slow patterns below.
             return _floats(pc.if_else(missing, None, cells)), np.zeros(len(cells), bool)

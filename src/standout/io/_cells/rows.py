@@ -1,27 +1,39 @@
-"""Small tables of text, such as sample sheets, as plain rows."""
+"""A row of cells, and what kind of row it is."""
 
-from pathlib import Path
-from typing import NamedTuple
+import re
+import unicodedata
+from collections.abc import Iterable
 
-from standout.errors import require
-from standout.io import _limits
-from standout.io._cells import delimited, excel
-from standout.io._cells.layout import Row
-from standout.io._cells.text import read_utf8
+Row = list[str]
 
-
-class Rows(NamedTuple):
-    """`decimal` is the mark to assume where the numbers leave it open."""
-
-    rows: list[Row]
-    decimal: str
+_REMARK = re.compile(r'\s*"?(#(?!N/A)|!|\^|//)')
 
 
-def read_rows(path: Path) -> list[Rows]:
-    """One table for a text file, and one for each worksheet of a workbook."""
-    require(path.is_file(), "it is a folder.")
-    if excel.is_workbook(path):
-        return [Rows(rows, ".") for rows in excel.worksheets(path).values()]
-    text = read_utf8(path, limit=_limits.SHEET_BYTES)
-    rows, delimiter = delimited.text_rows(text)
-    return [Rows(rows, "," if delimiter == ";" else ".")]
+def trimmed(cells: Iterable[str]) -> Row:
+    """Cells without stray spaces, and with accents in one form, since macOS stores them in another."""
+    row = list(map(str.strip, cells))
+    return row if "".join(row).isascii() else [unicodedata.normalize("NFC", cell) for cell in row]
+
+
+def is_remark(text: str) -> bool:
+    """Whether a line or its first cell opens as a comment or as GEO's metadata."""
+    return _REMARK.match(text) is not None
+
+
+def is_note(row: Row, width: int) -> bool:
+    """Whether a row that does not fit the table is a blank, a remark or a sentence, and so lost no values."""
+    return not any(row) or (len(row) != width and is_remark(first_cell(row))) or _is_sentence(row, width)
+
+
+def _is_sentence(row: Row, width: int) -> bool:
+    return len(row) < width and n_filled(row) == 1 and " " in first_cell(row)
+
+
+def n_filled(row: Row) -> int:
+    """How many cells hold something."""
+    return len(row) - row.count("")
+
+
+def first_cell(row: Row) -> str:
+    """The first cell that holds something."""
+    return next(filter(None, row), "")

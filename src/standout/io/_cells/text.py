@@ -22,24 +22,24 @@ _SAMPLE_BYTES = 2**23
 def read_utf8(path: Path, encoding: str | None = None, limit: int = _limits.TEXT_BYTES) -> memoryview:
     """The text of a plain or compressed file, without its byte-order mark."""
     data = unpacked(path, limit)
-    # The sample ends at a line break and an even offset, so it splits no character.
-    sample = bytes(data[: (data.find(b"\n", _SAMPLE_BYTES) + 1) & ~1 or 4 * _SAMPLE_BYTES])
     try:
-        codec = codecs.lookup(encoding or _encoding(sample)).name
-        text = memoryview(data if codec in ("utf-8", "ascii") else str(data, codec).encode())
+        codec = codecs.lookup(encoding or _encoding(data)).name
+        text = memoryview(data if codec == "utf-8" else str(data, codec).encode())
     except LookupError as error:
         raise StandoutError(f"encoding={encoding!r} is not a known text encoding.") from error
     return text[len(codecs.BOM_UTF8) :] if text[: len(codecs.BOM_UTF8)] == codecs.BOM_UTF8 else text
 
 
-def _encoding(sample: bytes) -> str:
-    """The first encoding that fits. A table is no prose, so the library's ranking by language is not used."""
-    matches = charset_normalizer.from_bytes(
-        sample, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    fitting = [name for name in _ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
-    require(fitting, "it is in no known format. If it is text, save it as UTF-8.")
-    return fitting[0]
+def _encoding(data: mmap.mmap | bytearray) -> str:
+    """The first encoding that fits. A table is no prose, so the library is given none of it to rank."""
+    # The sample ends at a line break and an even offset, so it splits no character.
+    sample = data[: (data.find(b"\n", _SAMPLE_BYTES) + 1) & ~1 or 4 * _SAMPLE_BYTES]
+    match = charset_normalizer.from_bytes(
+        sample, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise StandoutError("it is in no known format. If it is text, save it as UTF-8.")
+    return match.encoding
 
 
 def unpacked(path: Path, limit: int = _limits.TEXT_BYTES) -> mmap.mmap | bytearray:

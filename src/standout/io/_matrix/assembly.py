@@ -9,8 +9,9 @@ from anndata import AnnData
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _names, _vocabulary
-from standout.io._cells.layout import is_remark
-from standout.io._cells.table import Table, as_labels
+from standout.io._cells.labels import as_labels
+from standout.io._cells.rows import is_remark
+from standout.io._cells.table import Table
 from standout.io._matrix.columns import Hints, Roles, assign_roles, not_a_number
 from standout.io._matrix.strays import find_strays, mention_odd_names
 from standout.io._sheets.sample_sheet import SampleSheet
@@ -22,7 +23,7 @@ def to_anndata(table: Table, hints: Hints, sheet: SampleSheet | None) -> AnnData
     """Samples x genes, with every other column as an annotation."""
     require(table.cells.num_rows, "it holds no expression values: its table has no rows.")
     roles = assign_roles(table, hints, sheet)
-    ids = table.text(roles.id_column)
+    ids = table.index(roles.id_column)
     values, unreadable = table.values(roles.measured)
     for column, rows in unreadable.items():
         raise not_a_number(table, column, rows[0], roles.id_column)
@@ -73,7 +74,7 @@ def _column_facts(table: Table, roles: Roles) -> pd.DataFrame:
 
 def _require_identified(ids: pd.Index, header: str, n_columns: int) -> None:
     require(
-        not header or header not in ids,
+        not header or not (ids == header).any(),
         f"its header, {header!r}, comes again among the rows. Keep one table in the file.",
     )
     advice = "pass the column that identifies them as id_column=."
@@ -88,7 +89,7 @@ def _require_identified(ids: pd.Index, header: str, n_columns: int) -> None:
     )
 
 
-def _data_rows(ids: list[str], values: np.ndarray, remarks: list[str]) -> np.ndarray:
+def _data_rows(ids: pd.Index, values: np.ndarray, remarks: list[str]) -> np.ndarray:
     """Which rows are not blank, notes or totals. Notes join `remarks`."""
     empty = np.flatnonzero(np.isnan(values[0]))
     kept = np.ones(len(ids), bool)

@@ -2,13 +2,18 @@
 
 import itertools
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Callable, Collection
 from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
 
 from standout._settings import log
 from standout.errors import StandoutError, listing, require
 from standout.io import _vocabulary
 from standout.io._cells.numbers import MISSING_NUMBERS, is_number
+from standout.io._cells.rows import trimmed
 from standout.io._cells.table import Table
 from standout.io._matrix.detection import Detection, find_detection
 from standout.io._matrix.orientation import genes_are_rows
@@ -26,6 +31,12 @@ class Hints(NamedTuple):
     annotations: Collection[str] = ()
     are_annotations_known: bool = False
 
+    @classmethod
+    def from_options(cls, genes: str, id_column: str | None, annotations: str | None) -> "Hints":
+        if annotations == "none":
+            return cls(genes, id_column, are_annotations_known=True)
+        return cls(genes, id_column, [name.strip() for name in annotations.split(",")] if annotations else [])
+
 
 class Roles(NamedTuple):
     """Columns by position."""
@@ -42,7 +53,7 @@ def assign_roles(table: Table, hints: Hints, sheet: SampleSheet | None) -> Roles
     names = table.names
     for name in (*hints.annotations, *([] if hints.id_column is None else [hints.id_column])):
         require(name in names, f"it has no column {name!r}. Its columns are {listing(names)}.")
-    columns = [column for column in range(len(names)) if names[column] or any(table.text(column))]
+    columns = [column for column in range(len(names)) if names[column] or any(table.text(column).to_pylist())]
     worded, empty = _columns_without_numbers(table, columns)
     id_column = (
         _id_column(table, columns, worded) if hints.id_column is None else names.index(hints.id_column)
@@ -58,7 +69,7 @@ def assign_roles(table: Table, hints: Hints, sheet: SampleSheet | None) -> Roles
     in_rows = hints.genes == "rows"
     if hints.genes == "auto":
         across, worded_headers = [names[c] for c in numeric], [names[c] for c in textual]
-        in_rows = genes_are_rows(names[id_column], table.text(id_column), across, worded_headers, sheet)
+        in_rows = genes_are_rows(names[id_column], table.index(id_column), across, worded_headers, sheet)
     describes = _vocabulary.describes_genes if in_rows else _vocabulary.describes_samples
     listed = sheet.labels if sheet and in_rows else set()
     measured = [c for c in numeric if names[c] and (names[c] in listed or not describes(names[c]))]
@@ -88,8 +99,8 @@ def assign_roles(table: Table, hints: Hints, sheet: SampleSheet | None) -> Roles
 
 def not_a_number(table: Table, column: int, row: int, id_column: int) -> StandoutError:
     """The error for a cell among the values that cannot be read."""
-    cell, name = table.text(column)[row], table.names[column]
-    place = f"{cell[:40]!r} in row {table.text(id_column)[row][:40]!r}, column {name!r}"
+    cell, name = table.text(column)[row].as_py(), table.names[column]
+    place = f"{cell[:40]!r} in row {table.text(id_column)[row].as_py()[:40]!r}, column {name!r}"
     if is_number(cell):
         return StandoutError(
             f"{place} does not fit the decimal mark {table.decimal!r}. Use one mark throughout, or pass the "
@@ -104,24 +115,29 @@ def not_a_number(table: Table, column: int, row: int, id_column: int) -> Standou
 def _columns_without_numbers(table: Table, columns: list[int]) -> tuple[set[int], set[int]]:
     """The columns in which text outnumbers numbers, and the empty ones."""
     worded, empty = set(), set()
-    for column in set(columns) & set(table.text_columns):
+    for column in table.text_columns.intersection(columns):
         if not all(map(is_number, table.cells[column][:8].to_pylist())):
             cells = _some_cells(table, column)
             if not cells:
                 empty.add(column)
-            elif 2 * sum(map(is_number, cells)) < len(cells):
+            elif 2 * _count_passing(is_number, cells) < len(cells):
                 worded.add(column)
     return worded, empty
 
 
 def _some_cells(table: Table, column: int) -> list[str]:
     """Cells that are not missing, from all over a column."""
-    cells = table.text(column)
+    cells = table.cells[column]
     for step in (max(1, len(cells) // _JUDGED_ROWS), 1):
-        some = [cell for cell in cells[::step] if cell not in MISSING_NUMBERS]
+        spread = trimmed(cells.take(np.arange(0, len(cells), step)).to_pylist())
+        some = [cell for cell in spread if cell not in MISSING_NUMBERS]
         if 2 * len(some) > _JUDGED_ROWS:
             break
     return some
+
+
+def _count_passing(test: Callable[[str], object], cells: list[str]) -> int:
+    return sum(uses for cell, uses in Counter(cells).items() if test(cell))
 
 
 def _id_column(table: Table, columns: list[int], worded: set[int]) -> int:
@@ -138,14 +154,15 @@ def _id_column(table: Table, columns: list[int], worded: set[int]) -> int:
     )
 
     def drawbacks(column: int) -> tuple[bool, ...]:
-        cells, name = [cell for cell in table.text(column) if cell], table.names[column]
+        cells, name = table.text(column), table.names[column]
+        cells = cells.filter(pc.not_equal(cells, ""))
         says_what = _vocabulary.names_genes(name) or _vocabulary.names_samples(name)
         return (
             2 * len(cells) <= table.cells.num_rows,
-            not says_what and all(cell.isdecimal() for cell in cells),
-            column not in headed and 4 * sum(" " in cell for cell in cells) > len(cells),
+            not says_what and pc.utf8_is_decimal(cells).false_count == 0,
+            column not in headed and 4 * pc.match_substring(cells, " ").true_count > len(cells),
             column not in headed and column != first,
-            len(set(cells)) < 0.9 * table.cells.num_rows,
+            len(cells.unique()) < 0.9 * table.cells.num_rows,
             _vocabulary.names_symbols(name) or _vocabulary.names_a_design_factor(name),
         )
 
@@ -155,6 +172,6 @@ def _id_column(table: Table, columns: list[int], worded: set[int]) -> int:
 def _require_unspoilt(table: Table, column: int, id_column: int) -> None:
     """A column of text with many numbers, or near-numbers such as <0.5, is values with something wrong."""
     cells = _some_cells(table, column)
-    if 10 * sum(_DECORATED_NUMBER.fullmatch(cell) is not None for cell in cells) > len(cells):
+    if 10 * _count_passing(_DECORATED_NUMBER.fullmatch, cells) > len(cells):
         spoilt = next(cell for cell in cells if not is_number(cell))
-        raise not_a_number(table, column, table.text(column).index(spoilt), id_column)
+        raise not_a_number(table, column, trimmed(table.cells[column].to_pylist()).index(spoilt), id_column)

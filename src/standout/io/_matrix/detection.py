@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from standout._settings import log
@@ -12,9 +12,10 @@ from standout.errors import listing, require
 from standout.io import _vocabulary
 from standout.io._cells.numbers import MISSING_NUMBERS
 from standout.io._cells.table import Table
+from standout.model.workers import on_threads
 
 _CALLS = {"A": 0, "M": 1, "P": 2, "ABSENT": 0, "MARGINAL": 1, "PRESENT": 2}
-_NO_CALL = {"NC", "NO CALL", *(cell.upper() for cell in MISSING_NUMBERS)}
+_CALLS |= dict.fromkeys(("NC", "NO CALL", *map(str.upper, MISSING_NUMBERS)), 0)
 
 
 @dataclass
@@ -34,10 +35,7 @@ class Detection:
         """`call` is 0 for absent, 1 for marginal and 2 for present."""
         layers = {}
         if self.calls:
-            cells = pd.Series([cell for column in self.calls for cell in table.text(column)]).str.upper()
-            unknown = cells[~cells.isin([*_CALLS, *_NO_CALL])].unique()
-            require(not len(unknown), f"its detection calls must be P, M or A, not {listing(unknown)}.")
-            layers["call"] = cells.map(_CALLS).fillna(0).to_numpy(np.int8).reshape(len(self.calls), -1)
+            layers["call"] = np.stack(list(on_threads(lambda c: _codes(table.cells[c]), self.calls)))
             log.info("Detection calls are in layers['call']: 0 absent or not called, 1 marginal, 2 present.")
         if self.pvalues:
             layers["detection_pvalue"], unreadable = table.values(self.pvalues)
@@ -49,7 +47,7 @@ class Detection:
 def find_detection(table: Table, numeric: list[int], worded: list[int]) -> Detection | None:
     """Pair the columns up, if the table has calls or p-values."""
     names = table.names
-    calls = [c for c in worded if _vocabulary.CALL_COLUMN.search(names[c]) or _holds_calls(table, c)]
+    calls = [c for c in worded if _vocabulary.CALL_COLUMN.search(names[c]) or _holds_calls(table.cells[c])]
     pvalues = [column for column in numeric if _vocabulary.PVALUE_COLUMN.search(names[column])]
     signals = sorted(set(numeric) - set(pvalues))
     if len(calls) == 1 < len(signals):
@@ -61,11 +59,21 @@ def find_detection(table: Table, numeric: list[int], worded: list[int]) -> Detec
     return Detection(signals, samples, calls, _paired(table, pvalues, samples, _vocabulary.PVALUE_COLUMN))
 
 
-def _holds_calls(table: Table, column: int) -> bool:
-    return {cell.strip().upper() for cell in pc.unique(table.cells[column]).to_pylist()} <= {
-        *_CALLS,
-        *_NO_CALL,
-    }
+def _spellings(cells: pa.Array) -> list[str]:
+    return [cell.strip().upper() for cell in cells.to_pylist()]
+
+
+def _holds_calls(cells: pa.ChunkedArray) -> bool:
+    """The first rows settle it for most columns of text."""
+    return all(set(_spellings(pc.unique(part))) <= _CALLS.keys() for part in (cells[:20], cells))
+
+
+def _codes(cells: pa.ChunkedArray) -> np.ndarray:
+    encoded = cells.combine_chunks().dictionary_encode()
+    spellings = _spellings(encoded.dictionary)
+    unknown = [spelling for spelling in spellings if spelling not in _CALLS]
+    require(not unknown, f"its detection calls must be P, M or A, not {listing(unknown)}.")
+    return np.array([_CALLS[spelling] for spelling in spellings], np.int8).take(encoded.indices.to_numpy())
 
 
 def _paired(table: Table, columns: list[int], samples: list[str], suffix: re.Pattern[str]) -> list[int]:

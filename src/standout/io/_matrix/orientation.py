@@ -1,5 +1,7 @@
 """Whether a table has its genes in rows or in columns."""
 
+from collections.abc import Sequence
+
 from standout._settings import log
 from standout.errors import StandoutError, listing
 from standout.io import _vocabulary
@@ -9,7 +11,7 @@ _CONVINCING = 2
 
 
 def genes_are_rows(
-    corner: str, rows: list[str], columns: list[str], worded: list[str], sheet: SampleSheet | None
+    corner: str, rows: Sequence[str], columns: list[str], worded: list[str], sheet: SampleSheet | None
 ) -> bool:
     """Decide by the sample sheet, else by the names and the shape, and stop if these are silent or at odds.
 

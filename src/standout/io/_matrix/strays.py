@@ -10,6 +10,7 @@ import pandas as pd
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _vocabulary
+from standout.io._matrix.summaries import find_summaries
 from standout.io._sheets.sample_sheet import SampleSheet
 
 _FEWEST_GENES = 30
@@ -22,27 +23,39 @@ _AGREEING = 0.6
 def find_strays(names: Sequence[str], values: np.ndarray, sheet: SampleSheet | None) -> list[int]:
     """The rows of `values` (columns x genes) that neither their name nor their numbers mark as samples.
 
-    Both signs are needed: a failed array has odd numbers, and "liver" among codes has an odd name. Where most
-    names are words, odd numbers may still be a tissue's, as in a panel of its markers, so the user must say.
+    Both signs are needed: a failed array has odd numbers, and "liver" among codes has an odd name.
     """
-    doubted = _named_unlike_samples(names)
-    if not doubted or len(names) <= _FEWEST_SAMPLES or values.shape[1] < _FEWEST_GENES:
-        return []
+
+    def unlisted(places: list[int]) -> list[int]:
+        return [place for place in places if not (sheet and sheet.share_listed([names[place]]))]
+
+    # A summary leaves little doubt, so a name need only be a little odd, as "ave1" and "ave2" are.
+    summaries = unlisted(find_summaries(values, _named_unlike_samples(names, most_uses=2, shortest=2)))
+    _mention([names[place] for place in summaries], "they were computed from the other columns")
+    doubted = [place for place in _named_unlike_samples(names) if place not in summaries]
+    if not doubted or len(names) - len(summaries) <= _FEWEST_SAMPLES or values.shape[1] < _FEWEST_GENES:
+        return summaries
     some = values[:, :: max(1, values.shape[1] // _JUDGED_GENES)]
-    is_odd = _unlike_peers(some[doubted], some[:: max(1, len(some) // _JUDGED_SAMPLES)])
-    strays = [place for place, odd in zip(doubted, is_odd, strict=True) if odd]
-    strays = [place for place in strays if not (sheet and sheet.share_listed([names[place]]))]
-    if found := [names[place] for place in strays]:
-        require(
-            sheet or 2 * len(doubted) <= len(names),
-            f"the numbers under {listing(found)} are unlike the other columns'. If they describe the genes, "
-            f"pass annotations={','.join(found)!r}; if they are samples, pass annotations='none'.",
-        )
+    peers = np.delete(some, summaries, axis=0)
+    is_odd = _unlike_peers(some[doubted], peers[:: max(1, len(peers) // _JUDGED_SAMPLES)])
+    strays = unlisted(np.compress(is_odd, doubted).tolist())
+    found = [names[place] for place in strays]
+    # Where most names are words, odd numbers may still be a tissue's, as in a panel of its markers.
+    require(
+        not found or sheet or 2 * len(doubted) <= len(peers),
+        f"the numbers under {listing(found)} are unlike the other columns'. If they describe the genes, "
+        f"pass annotations={','.join(found)!r}; if they are samples, pass annotations='none'.",
+    )
+    _mention(found, "neither names nor values are like the others'")
+    return sorted(summaries + strays)
+
+
+def _mention(names: list[str], reason: str) -> None:
+    if names:
         log.warning(
-            f"Not taken as samples, since neither names nor values are like the others': {listing(found)}. "
+            f"Not taken as samples, since {reason}: {listing(names)}. "
             "If they are samples, pass annotations='none'."
         )
-    return strays
 
 
 def mention_odd_names(names: Sequence[str], *, are_samples: bool) -> None:
@@ -51,15 +64,14 @@ def mention_odd_names(names: Sequence[str], *, are_samples: bool) -> None:
         log.warning(f"Read as expression, though named unlike the rest: {listing(odd)}. See annotations=.")
 
 
-def _named_unlike_samples(names: Sequence[str]) -> list[int]:
-    """Names without a digit, and lone patterns among names that nearly all share theirs."""
+def _named_unlike_samples(names: Sequence[str], most_uses: int = 1, shortest: int = 5) -> list[int]:
+    """Names without a digit, and those with rare letters among names that nearly all share theirs."""
     stems = [re.sub(r"[\W\d_]+", "", name).casefold() for name in names]
     uses = Counter(stems)
-    is_numbered = 2 * sum(uses[stem] == 1 for stem in stems) < len(names)
+    is_numbered = 2 * sum(uses[stem] <= most_uses for stem in stems) < len(names)
+    rare = {stem for stem in uses if is_numbered and uses[stem] <= most_uses and len(stem) >= shortest}
     return [
-        place
-        for place, (name, stem) in enumerate(zip(names, stems, strict=True))
-        if not any(map(str.isdigit, name)) or (is_numbered and uses[stem] == 1 and len(stem) > 4)
+        place for place, name in enumerate(names) if not any(map(str.isdigit, name)) or stems[place] in rare
     ]
 
 

@@ -1,6 +1,6 @@
 """Sample sheets, joined to the samples by name and never by position."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from anndata import AnnData
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _names, _vocabulary
-from standout.io._cells.rows import read_rows
+from standout.io._cells.small_tables import read_rows
 from standout.io._sheets.matching import match_names
 from standout.io._sheets.sheet_table import SheetTable, has_table
 
@@ -54,9 +54,9 @@ class SampleSheet:
         """Every cell that could be a sample's name."""
         return {cell for table, key in self._keys if table.text[key].is_unique for cell in table.text[key]}
 
-    def share_listed(self, names: list[str]) -> float:
+    def share_listed(self, names: Sequence[str]) -> float:
         """The largest share of `names` that one column lists."""
-        names = names[:_NAMES_TRIED]
+        names = list(names[:_NAMES_TRIED])
         return max(np.mean(match_names(names, table.text[key].tolist()) >= 0) for table, key in self._keys)
 
     def annotate(self, adata: AnnData, *, drop_unlisted: bool) -> AnnData:

@@ -8,9 +8,9 @@ import pandas as pd
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _names, _vocabulary
-from standout.io._cells.layout import Row, first_cell, is_remark, n_filled, trimmed
+from standout.io._cells.labels import as_labels
 from standout.io._cells.numbers import MISSING_NUMBERS, is_number
-from standout.io._cells.table import as_labels
+from standout.io._cells.rows import Row, first_cell, is_remark, n_filled, trimmed
 
 
 class SheetTable(NamedTuple):
@@ -24,7 +24,11 @@ class SheetTable(NamedTuple):
         if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
             frame = frame.reset_index(allow_duplicates=True)
         frame = frame.set_axis(_names.distinct([str(name) for name in frame.columns]), axis=1)
-        return cls(frame.astype(object).map(lambda cell: "" if pd.isna(cell) else trimmed(str(cell))), frame)
+        text = {
+            name: trimmed("" if pd.isna(cell) else str(cell) for cell in column.astype(object))
+            for name, column in frame.items()
+        }
+        return cls(pd.DataFrame(text, dtype=object), frame)
 
     @classmethod
     def from_rows(cls, rows: list[Row], decimal: str) -> "SheetTable":

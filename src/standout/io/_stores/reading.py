@@ -1,4 +1,4 @@
-"""AnnData's own formats, h5ad and Zarr."""
+"""Reading an h5ad or Zarr."""
 
 import math
 import os
@@ -54,11 +54,9 @@ def read_store(path: Path, *, backed: bool) -> AnnData:
                 _mention_absent_chunks(root["X"])
         if backed and is_current:
             return _backed(_open(path))
-        return (
-            anndata.read_zarr(path)
-            if path.is_dir()
-            else anndata.read_h5ad(path, backed="r" if backed else None)
-        )
+        if path.is_dir():
+            return anndata.read_zarr(root)
+        return anndata.read_h5ad(path, backed="r" if backed else None)
 
 
 @contextmanager
