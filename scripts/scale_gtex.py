@@ -3,25 +3,18 @@
 Needs Linux, the [dask] extra and 45 GB of free disk in FOLDER, by default the temporary one.
 """
 
-import multiprocessing
-import os
-import resource
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
 import dask.array as da
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from memory_cap import run_capped, simulated
 
 import standout as so
 
 N_SAMPLES, N_SUBJECTS, N_TISSUES, N_GENES, N_PLANTED = 17_000, 950, 50, 56_000, 500
 SAMPLES_AT_ONCE = 250
-CAP_BYTES = 4 * 10**9
 
 
 def simulate(path: Path) -> None:
@@ -46,34 +39,17 @@ def simulate(path: Path) -> None:
     so.write(AnnData(matrix, obs=obs), path)
 
 
-def cap_memory() -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
-
-
 def measure(command: str, source: Path) -> pd.DataFrame:
     output = source.with_name("out")
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        [sys.executable, "-m", "standout", command, source, "-o", output, "--top", "3"], preexec_fn=cap_memory
-    )
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    if child.returncode:
-        sys.exit(f"standout {command} failed")
+    cost = run_capped("-m", "standout", command, source, "-o", output, "--top", "3")
     results = output / "results.h5ad"
-    print(
-        f"{command}: {time.perf_counter() - start:.0f} s, peak {usage.ru_maxrss * 1024 / 1e9:.1f} GB, "
-        f"results {results.stat().st_size / 1e9:.0f} GB"
-    )
+    print(f"{command}: {cost}, results {results.stat().st_size / 1e9:.0f} GB")
     results.unlink()
     return pd.read_csv(output / "hits.tsv", sep="\t", low_memory=False)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(dir=sys.argv[1] if sys.argv[1:] else None) as folder:
-        file = Path(folder, "cohort.h5ad")
-        writer = multiprocessing.get_context("spawn").Process(target=simulate, args=(file,))
-        writer.start()
-        writer.join()
+    with simulated(simulate) as (file, _):
         hits = measure("subjects", file).query("method == 'subject_outliers'")
         planted = (hits["gene"] == hits["subject"]) & (hits["gene"] < N_PLANTED)
         print(f"Found {planted.sum()} of {N_PLANTED} planted outliers, and {(~planted).sum()} others.")

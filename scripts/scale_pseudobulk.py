@@ -1,26 +1,26 @@
 """Pseudobulk a million cells from disk under a memory cap: python scripts/scale_pseudobulk.py [FOLDER]
 
-Needs Linux, the [dask] extra and 12 GB of free disk in FOLDER, by default the temporary one.
+Needs Linux, the [dask] extra and 13 GB of free disk in FOLDER, by default the temporary one.
 """
 
-import multiprocessing
-import resource
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 import dask.array as da
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from memory_cap import run_capped, simulated
 from scipy import sparse
 
 import standout as so
 
 N_CELLS, N_GENES, GENES_PER_CELL, N_DONORS, N_TYPES = 1_000_000, 30_000, 1500, 100, 20
 CELLS_AT_ONCE = 5000
-CAP_BYTES = 4 * 10**9
+JOB = """
+import sys, standout as so
+so.write(so.pp.pseudobulk(so.read(sys.argv[1], backed=True)), sys.argv[2])
+"""
 
 
 def simulate(path: Path) -> float:
@@ -40,24 +40,11 @@ def simulate(path: Path) -> float:
     return n_blocks * block.data.sum(dtype=float)
 
 
-def measure(path: Path, total: float) -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
-    start = time.perf_counter()
-    samples = so.pp.pseudobulk(so.read(path, backed=True))
-    seconds = time.perf_counter() - start
-    if samples.X.sum() != total:
-        sys.exit(f"The samples hold {samples.X.sum():,.0f} counts, but the cells held {total:,.0f}.")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(
-        f"{N_CELLS:,} cells x {N_GENES:,} genes ({path.stat().st_size / 1e9:.0f} GB) to "
-        f"{samples.n_obs:,} samples: {seconds:.0f} s, peak {peak / 1e9:.1f} GB"
-    )
-
-
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(dir=sys.argv[1] if sys.argv[1:] else None) as folder:
-        file = Path(folder, "cells.h5ad")
-        run = multiprocessing.get_context("spawn").Process(target=measure, args=(file, simulate(file)))
-        run.start()
-        run.join()
-    sys.exit(run.exitcode)
+    with simulated(simulate) as (file, total):
+        cost = run_capped("-c", JOB, file, output := file.with_name("samples.h5ad"))
+        samples = so.read(output)
+        if samples.X.sum() != total:
+            sys.exit(f"The samples hold {samples.X.sum():,.0f} counts, but the cells held {total:,.0f}.")
+        size = file.stat().st_size / 1e9
+        print(f"{N_CELLS:,} cells x {N_GENES:,} genes ({size:.0f} GB) to {samples.n_obs:,} samples: {cost}")

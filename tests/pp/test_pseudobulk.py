@@ -45,7 +45,7 @@ def test_equals_scanpy(cells):
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
 @pytest.mark.parametrize("place", ["memory", "a.h5ad", "a.zarr", "dask"])
 def test_every_storage_gives_the_same_sums(cells, tmp_path, monkeypatch, kind, place):
-    monkeypatch.setattr("standout.model.pieces.PIECE_BYTES", 20_000)
+    monkeypatch.setattr("standout.model.pieces.PIECE_BYTES", 4000)
     lazy = da.from_array(cells.X, (170, 20)).map_blocks(kind)
     stored = AnnData(lazy if place == "dask" else kind(cells.X), obs=cells.obs)
     if "." in place:
@@ -53,6 +53,16 @@ def test_every_storage_gives_the_same_sums(cells, tmp_path, monkeypatch, kind, p
         stored = so.read(tmp_path / place, backed=True)
     assert so.pp.holds_cells(stored)
     assert_array_equal(so.pp.pseudobulk(stored).X, expected(cells))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32])
+def test_repeated_barcodes_and_any_type_of_counts(cells, dtype):
+    with pytest.warns(UserWarning, match="not unique"):
+        merged = AnnData(sparse.csr_matrix(cells.X.astype(dtype)), obs=cells.obs.set_axis(["AAAC"] * 600))
+    samples = so.pp.pseudobulk(merged)
+    assert samples.X.dtype == float
+    assert_array_equal(samples.X, expected(cells))
 
 
 def test_all_that_is_left_out_is_reported(cells, caplog, tmp_path):

@@ -5,15 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy import sparse
 
 from standout._settings import log
 from standout.errors import listing, require
 from standout.model.labels import column_of, grouping
-from standout.model.pieces import places
-from standout.model.source import is_dask
-from standout.model.workers import progress
 from standout.pp._cells import find_counts
+from standout.pp._sums import sum_cells
 
 
 def pseudobulk(
@@ -57,7 +54,7 @@ def pseudobulk(
         f"check that {listing(columns.values())} name the donors and cell types.",
     )
     samples = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[groups].astype(np.int32)
-    sums = _sums(counts.matrix, samples, int(kept.sum()))
+    sums = sum_cells(counts.matrix, pd.Series(samples, adata.obs_names), counts.var.index)
     require(np.isfinite(sums.sum()), f"{counts.source} has NaN or infinite values, which cannot be counts.")
 
     facts, varying = _constant_columns(adata.obs.drop(columns=[*labels, "n_cells"], errors="ignore"), samples)
@@ -93,26 +90,6 @@ def _groups(adata: AnnData, columns: dict[str, str]) -> tuple[pd.DataFrame, np.n
     groups[~unlabelled], present = pd.factorize(combined[~unlabelled], sort=True)
     where = np.unravel_index(present, [max(1, len(labels)) for labels in names])
     return pd.DataFrame({c: n[w] for c, n, w in zip(columns.values(), names, where, strict=True)}), groups
-
-
-def _sums(matrix: Any, samples: np.ndarray, n_samples: int) -> np.ndarray:
-    """scanpy sums one piece at a time, so that the cells need never be in memory together."""
-    from scanpy.get import aggregate
-
-    sums = np.zeros((n_samples, matrix.shape[1]))
-    wanted = [(cells, genes) for cells, genes in places(matrix) if (samples[cells] >= 0).any()]
-    for cells, genes in progress(wanted, len(wanted), "Summing cells"):
-        piece = matrix if sparse.issparse(matrix) else matrix[cells, genes]
-        piece = piece.compute() if is_dask(piece) else piece
-        piece = piece if sparse.issparse(piece) else np.asarray(piece, float)
-        # Cells that are left out form a group too, -1: scanpy's oldest release cannot skip them.
-        present, codes = np.unique(samples[cells], return_inverse=True)
-        obs = {"sample": pd.Categorical.from_codes(codes, present.astype(str))}
-        totals = aggregate(AnnData(piece, obs=obs), "sample", "sum").layers["sum"]
-        for sample, total in zip(present, totals, strict=True):
-            if sample >= 0:
-                sums[sample, genes] += total
-    return sums
 
 
 def _constant_columns(obs: pd.DataFrame, samples: np.ndarray) -> tuple[pd.DataFrame, list[str]]:
