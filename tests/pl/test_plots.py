@@ -109,8 +109,11 @@ def test_heatmap_shows_calls_and_leaves_untested_genes_blank(flu):
 def test_burden_counts_each_subjects_calls(flu):
     ax = so.pl.burden(flu)
     calls = so.get.calls(flu, "subject_outliers").loc[[name.rstrip("*") for name in ticks(ax.yaxis)]]
-    for bars, call in zip(ax.containers, (-1, 1), strict=True):
-        assert [bar.get_width() for bar in bars] == list(call * (calls == call).sum(axis=1))
+    for bars, call in zip(ax.collections, (-1, 1), strict=True):
+        (outline,) = bars.get_paths()
+        for row, count in enumerate((calls == call).sum(axis=1)):
+            inside = outline.contains_points([(call * (step + 0.5), row) for step in range(count + 1)])
+            assert list(inside) == [True] * count + [False]
 
 
 def test_funnel_counts_the_filters(flu):

@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from standout import get
 from standout.pl import _choose, _style
 from standout.pl._labels import Label, label_margin
+from standout.pl._style import LOOKS, Look
 
 HEAVIEST_NAMED = 5
 
@@ -28,13 +30,9 @@ def burden(adata: AnnData, *, key: str | None = None, ax: Axes | None = None) ->
     names = [f"{label}*" if label in flagged else label for label in counts.index]
 
     ax, all_named = _style.prepared_for_rows(ax, len(names))
-    keys = []
-    for call in (-1, 1):
-        colour, _, name = _style.LOOKS[call]
-        ax.barh(
-            range(len(names)), call * counts[call], 0.75 if all_named else 1, color=colour, lw=0, snap=False
-        )
-        keys.append(Patch(color=colour, label=name))
+    keys = [
+        _bars(ax, call * counts[call].to_numpy(), 0.75 if all_named else 1, LOOKS[call]) for call in (-1, 1)
+    ]
     ax.axvline(0, color=_style.INK, lw=0.6)
     ax.set_xlabel("calls (* has a flagged sample)" if flagged else "calls")
     ax.set_xlim(1.05 * -max(counts[-1].max(), 1), 1.05 * max(counts[1].max(), 1))
@@ -50,3 +48,12 @@ def burden(adata: AnnData, *, key: str | None = None, ax: Axes | None = None) ->
     _style.legend(ax, keys)
     _style.entitle(ax, f"Outliers in each {about.unit}")
     return ax
+
+
+def _bars(ax: Axes, lengths: NDArray[np.int64], thickness: float, look: Look) -> Artist:
+    """One outline for all the bars, where `barh` would make and draw a patch for each."""
+    edges = np.add.outer(np.arange(len(lengths)), [-thickness / 2, thickness / 2])
+    steps = np.outer(lengths, [1, 0])
+    return ax.fill_betweenx(
+        edges.ravel(), steps.ravel(), step="post", color=look.colour, lw=0, label=look.name, snap=False
+    )

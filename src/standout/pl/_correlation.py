@@ -49,16 +49,14 @@ def correlation(
     codes = regions.codes.to_numpy()[kept]
     blocks = {regions.categories[code]: kept[codes == code] for code in np.unique(codes)}
     order = np.concatenate([rows[np.argsort(_main_axis(before[rows]))] for rows in blocks.values()])
-    below, above = (
-        np.corrcoef((before if first else after)[order]) for first in (stage != "after", stage == "before")
-    )
-    shown = np.where(np.tri(len(order), dtype=bool), below, above)
+    stages = ("before", "after") if stage == "both" else (stage,)
+    found = [np.corrcoef(sketches[name].to_numpy()[order], dtype=np.float32) for name in stages]
+    shown = np.where(np.tri(len(order), dtype=bool), found[0], found[-1])
     np.fill_diagonal(shown, np.nan)
 
     ax = _style.prepared(ax, 6.2, 4.9)
-    image = ax.imshow(
-        shown, colormaps["RdBu_r"].with_extremes(bad=_style.GREY), vmin=-1, vmax=1, aspect="auto"
-    )
+    colours = colormaps["RdBu_r"].with_extremes(bad=_style.GREY)
+    image = ax.imshow(shown, colours, vmin=-1, vmax=1, aspect="auto", interpolation_stage="data")
     _style.colour_bar(ax, image, "correlation")
     _name_samples(
         ax, samples["subject"].iloc[order].tolist(), {name: len(rows) for name, rows in blocks.items()}

@@ -105,7 +105,9 @@ def _grid(calls: pd.DataFrame, ax: Axes | None) -> Axes:
     n_rows, n_columns = calls.shape
     ax = _style.prepared(ax, np.clip(0.15 * n_columns + 1.8, 4.5, 11), np.clip(0.15 * n_rows + 1.7, 2.6, 11))
     values = calls.to_numpy(float)
-    ax.imshow(values, COLOURS, vmin=-1, vmax=1, aspect="auto", interpolation="none")
+    ax.imshow(
+        values, COLOURS, vmin=-1, vmax=1, aspect="auto", interpolation="none", interpolation_stage="data"
+    )
     if max(n_rows, n_columns) <= MOST_COLUMNS:
         ax.hlines(np.arange(1, n_rows) - 0.5, -0.5, n_columns - 0.5, color="white", lw=0.8)
         ax.vlines(np.arange(1, n_columns) - 0.5, -0.5, n_rows - 0.5, color="white", lw=0.8)

@@ -24,7 +24,9 @@ def landscape(adata: AnnData, gene: str, *, key: str | None = None, ax: Axes | N
     shown = np.maximum(scores, finite.min() - np.isinf(scores).any() * max(np.ptp(finite), 1) / 4)
 
     ax = _style.prepared(ax, 5, 4)
-    image = ax.imshow(shown, "cividis_r", origin="lower", aspect="auto")
+    image = ax.imshow(
+        shown, "cividis_r", origin="lower", aspect="auto", interpolation="nearest", interpolation_stage="data"
+    )
     _style.colour_bar(ax, image, "U (lower is better)")
     ax.add_patch(Rectangle((high - 0.5, low - 0.5), 1, 1, fill=False, color=_style.INK, lw=2, clip_on=False))
     if len(scores) <= MOST_NUMBERED:

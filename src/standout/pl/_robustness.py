@@ -43,19 +43,9 @@ def leave_out(table: pd.DataFrame, *, x: str | None = None, ax: Axes | None = No
     x, others = _settings(table, x)
     ax = _frame(table, x, "agreement with the full data", ax)
     for (name, rows), colour in zip(_curves(table, x, others), itertools.cycle(_style.PALETTE)):
-        for measure, word, marker, style in (("accuracy", "accuracy", "o", "-"), ("mcc", "MCC", "x", "--")):
+        for measure, word, style in (("accuracy", "accuracy", "o-"), ("mcc", "MCC", "x--")):
             label = f"{word}, {name}" if name else word
-            ax.plot(
-                rows[x],
-                rows[measure],
-                color=colour,
-                marker=marker,
-                ls=style,
-                mfc="none",
-                ms=5,
-                lw=1,
-                label=label,
-            )
+            ax.plot(rows[x], rows[measure], style, color=colour, mfc="none", ms=5, lw=1, label=label)
     _side_legend(ax)
     return ax
 

@@ -75,9 +75,10 @@ def plain(label: object, most: int = LONGEST_LABEL) -> str:
 
 def entitle(ax: Axes, title: str) -> None:
     """Beside the legend, which must be there already, or above it if the axes are too narrow for both."""
-    text, key = ax.set_title(title, loc="left", fontsize="medium"), ax.get_legend()
+    # Given no y, matplotlib measures both axes again at every draw in order to place the title.
+    text, key = ax.set_title(title, loc="left", y=1, fontsize="medium"), ax.get_legend()
     if key and text.get_window_extent().width + key.get_window_extent().width > 0.95 * ax.bbox.width:
-        ax.set_title(title, loc="left", fontsize="medium", pad=2 * line_height())
+        ax.set_title(title, loc="left", y=1, fontsize="medium", pad=2 * line_height())
 
 
 def line_height() -> float:
