@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-import inspect
+import importlib.util
 import re
 import signal
 import threading
@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
-import standout as so
 from standout._settings import log, settings
 from standout.errors import StandoutError, require
+from standout.tl._detectors import detector_options
 
 METHOD = "standout.method"  # Where click's context holds the name of the method that is running.
 OPTION = re.compile(r"(?<![\w.'])(?P<name>[a-z_]+)=(?:(?P<word>True|False|None)|(?P<value>(?=['\"\d])))?")
@@ -57,7 +57,7 @@ class Command(click.Command):
             param.name: max(param.opts, key=len) for param in self.params if isinstance(param, click.Option)
         }
         method = ctx.meta.get(METHOD) if "changes" in flags else None
-        settable = inspect.signature(getattr(so.tl, method)).parameters if method else {}
+        settable = detector_options(method) if method else {}
 
         def as_flag(match: re.Match[str]) -> str:
             name, word = match["name"], match["word"]
@@ -103,8 +103,6 @@ def _interrupt_on_terminate() -> Iterator[None]:
 def _cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:
     if address is None:
         return contextlib.nullcontext()
-    import importlib.util
-
     require(
         importlib.util.find_spec("distributed"),
         "--scheduler needs Dask: install standout with the [dask] extra.",

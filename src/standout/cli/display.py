@@ -1,5 +1,6 @@
 """Results as short tables for the terminal."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -16,15 +17,15 @@ FIRST = ("symbol", "gene", "subject", "tissue", "direction", "log2fc", "regions"
 
 
 def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
-    record = adata.uns[key]
-    unit = record["unit"]
+    about = so.get.describe(adata, key)
+    unit = about.unit
     if unit in hits:
         genes, units = _count(hits["gene"].nunique(), "gene"), _count(hits[unit].nunique(), unit)
         found = f"{_count(len(hits), 'hit')} in {genes} and {units}"
     else:
         found = f"{_count(len(hits), 'gene')} ranked"
     click.echo(f"\n{click.style(key, bold=True)}: {found if len(hits) else 'no hits'}")
-    for remark in _remarks(adata, key, hits):
+    for remark in [*_gene_remarks(adata, about, hits), *_design_remarks(adata, about)]:
         click.echo(f"  {remark}")
     if len(hits) and top:
         show_table(_readable(hits.head(top)))
@@ -40,33 +41,31 @@ def show_table(table: pd.DataFrame) -> None:
         click.secho("  " + "  ".join(row).rstrip(), dim=number == 0)
 
 
-def _remarks(adata: AnnData, key: str, hits: pd.DataFrame) -> list[str]:
-    record, remarks = adata.uns[key], []
-    if "genes_left" in record:
-        left = so.get.filters(adata, key)
-        remarks.append("Genes left: " + " > ".join(f"{step} {count:,}" for step, count in left.items()))
+def _gene_remarks(adata: AnnData, about: so.get.Description, hits: pd.DataFrame) -> Iterator[str]:
+    """Where the genes without a hit went."""
+    if "genes_left" in about.record:
+        left = so.get.filters(adata, about.key)
+        yield "Genes left: " + " > ".join(f"{step} {count:,}" for step, count in left.items())
         if not left.iloc[-1]:
-            remarks.append(f"The step '{left.idxmin()}' removed the last candidates.")
-    else:
-        statuses = adata.var[f"{key}_status"].value_counts()
-        untested = [f"{count:,} {status}" for status, count in statuses.drop("tested").items() if count]
-        if untested:
-            remarks.append(f"Genes not tested: {', '.join(untested)}.")
-        if hits.empty and f"{key}_qvalues" in adata.layers and statuses["tested"]:
-            smallest = so.get.qvalues(adata, key).min(axis=None)
-            remarks.append(
-                f"Nothing passed the last step, the FDR and effect limits; the smallest q is {smallest:.2g}."
-            )
-    if pd.notna(record.get("detectable_fold")):
-        remarks.append(
-            f"This design detects about {record['detectable_fold']:.1f}-fold changes in a typical gene."
-        )
-    for flag, meaning in (("odd_sample", "Odd as a whole"), ("swap_with", "Likely swapped")):
-        if f"{key}_{flag}" in adata.obs:
-            flagged = adata.obs_names[adata.obs[f"{key}_{flag}"].astype(object).astype(bool)]
-            if len(flagged):
-                remarks.append(f"{meaning}: {listing(flagged)}.")
-    return remarks
+            yield f"The step '{left.idxmin()}' removed the last candidates."
+        return
+    statuses = so.get.genes(adata, about.key)["status"].value_counts()
+    if untested := [f"{count:,} {status}" for status, count in statuses.drop("tested").items() if count]:
+        yield f"Genes not tested: {', '.join(untested)}."
+    if hits.empty and "qvalues" in about.genome_wide and statuses["tested"]:
+        smallest = so.get.qvalues(adata, about.key).min(axis=None)
+        yield f"Nothing passed the last step, the FDR and effect limits; the smallest q is {smallest:.2g}."
+
+
+def _design_remarks(adata: AnnData, about: so.get.Description) -> Iterator[str]:
+    if pd.notna(fold := about.record.get("detectable_fold")):
+        yield f"This design detects about {fold:.1f}-fold changes in a typical gene."
+    samples = so.get.samples(adata, about.key)
+    if "flagged" in samples:
+        flags = {"Odd as a whole": samples["odd_sample"], "Likely swapped": samples["swap_with"] != ""}
+        for meaning, flagged in flags.items():
+            if flagged.any():
+                yield f"{meaning}: {listing(samples.index[flagged])}."
 
 
 def _readable(hits: pd.DataFrame) -> pd.DataFrame:
@@ -90,13 +89,9 @@ def _cell(value: Any) -> str:
     if pd.isna(value):
         return "-"
     if isinstance(value, float):
-        return (
-            f"{value:.0f}"
-            if 100 <= abs(value) < 1e7
-            else f"{value:.2g}"
-            if abs(value) < 0.01
-            else f"{value:.3g}"
-        )
+        if 100 <= abs(value) < 1e7:
+            return f"{value:.0f}"
+        return f"{value:.2g}" if abs(value) < 0.01 else f"{value:.3g}"
     text = "".join(letter if letter.isprintable() else " " for letter in str(value))
     return text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 3] + "..."
 

@@ -35,6 +35,12 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set; the library has the defaults."""
+    chosen = {name: value for name, value in options.items() if value is not None and value != ()}
+    return chosen | {name: None for name in ("subject", "region") if chosen.get(name) == "none"}
+
+
 source = click.argument("source", metavar="INPUT", type=FILE)
 
 reading = together(
@@ -45,8 +51,6 @@ reading = together(
         "--stream/--no-stream", default=None, help="Leave an h5ad or Zarr on disk.  [default: if large]"
     ),
 )
-
-top = click.option("--top", default=15, show_default=True, type=click.IntRange(0), help="Hits to print.")
 
 analysis = together(
     source,
@@ -62,5 +66,5 @@ analysis = together(
         "--set", "changes", multiple=True, metavar="METHOD.OPTION=VALUE", help="Set any option of a method."
     ),
     click.option("--report/--no-report", default=True, help="Write report.html.  [default: yes]"),
-    top,
+    click.option("--top", default=15, show_default=True, type=click.IntRange(0), help="Hits to print."),
 )

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-import standout as so
 from standout.errors import StandoutError, listing, require
+from standout.tl._detectors import detector_options, detectors
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,9 @@ def plan(
 
 
 def _options_of(method: str) -> dict[str, inspect.Parameter]:
-    parameters = inspect.signature(getattr(so.tl, method)).parameters if method in dir(so.tl) else {}
-    if "key_added" not in parameters:
-        stored = [
-            name for name in dir(so.tl) if "key_added" in inspect.signature(getattr(so.tl, name)).parameters
-        ]
-        raise StandoutError(f"There is no method {method!r}. Choose from {', '.join(stored)}.")
-    return {name: option for name, option in parameters.items() if option.kind is option.KEYWORD_ONLY}
+    if not (options := detector_options(method)):
+        raise StandoutError(f"There is no method {method!r}. Choose from {', '.join(detectors())}.")
+    return options
 
 
 def _convert(text: str, annotation: str, target: str) -> Any:

@@ -18,7 +18,8 @@ from standout.errors import require
 @click.option("--key", help="The result to lead with.  [default: the recommended test]")
 def report(results: Path, output: Path | None, key: str | None) -> None:
     """Write the HTML report from a results file."""
-    from standout.cli.pipeline import REPORT, is_large
+    from standout.cli.inputs import is_large
+    from standout.cli.pipeline import REPORT
 
     output = output or results.parent
     page = output if output.suffix and not output.is_dir() else output / REPORT

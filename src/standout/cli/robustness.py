@@ -1,15 +1,16 @@
 """`standout robustness`."""
 
-import inspect
 import math
 from pathlib import Path
 from typing import Any
 
 import click
 
+import standout as so
 from standout.cli import options
 from standout.cli.command import Command
 from standout.errors import listing, require
+from standout.tl._detectors import detector_options
 
 METHODS = ("aic", "bic", "sprent", "tissue_outliers")
 SWEEPS = {
@@ -24,7 +25,7 @@ TABLE = "robustness.tsv"
 LONGEST_RANGE = 1000
 
 
-def values(text: str) -> list[float]:
+def sweep_values(text: str) -> list[float]:
     """Numbers and ranges with both ends included: "4,5,6", "9:27" or "4:6:0.5"."""
     found: list[float] = []
     for part in text.split(","):
@@ -54,14 +55,17 @@ def values(text: str) -> list[float]:
     help="Method to evaluate; repeatable.  [default: aic and sprent]",
 )
 @options.together(
-    *(click.option("--" + name.replace("_", "-"), type=values, help=text) for name, text in SWEEPS.items())
+    *(
+        click.option("--" + name.replace("_", "-"), type=sweep_values, metavar="VALUES", help=text)
+        for name, text in SWEEPS.items()
+    )
 )
 @click.option("--max-subsets", type=int, help="Most ways of leaving tissues out.  [default: 100]")
 @click.option("--seed", type=int, help="Seed for drawing them when there are more.  [default: 0]")
 @click.option("--region", help="Column that names the tissue.  [default: region]")
 @click.option("--subject", help="Column that names the donor.  [default: subject]")
 @options.reading
-def robustness(source: Path, output: Path | None, methods: tuple[str, ...], **given: Any) -> None:
+def robustness(source: Path, output: Path | None, methods: tuple[str, ...], **flags: Any) -> None:
     """Test how well tissue calls survive other settings and fewer tissues.
 
     Compares the calls on INPUT with the calls when tissues are left out, for every combination of the
@@ -69,21 +73,17 @@ def robustness(source: Path, output: Path | None, methods: tuple[str, ...], **gi
     """
     import pandas as pd
 
-    import standout as so
-    from standout.cli import display, pipeline
+    from standout.cli import display, inputs
 
-    pipeline.protect_inputs([source, given["samples"]], [output / TABLE] if output else [])
-    foreign = {
-        method: SWEEPS.keys() - inspect.signature(getattr(so.tl, method)).parameters.keys() - {"leave_out"}
-        for method in methods
-    }
+    inputs.protect_inputs([source, flags["samples"]], [output / TABLE] if output else [])
+    foreign = {method: SWEEPS.keys() - detector_options(method).keys() - {"leave_out"} for method in methods}
     for name in set.intersection(*foreign.values()):
         require(
-            given[name] is None, f"{name}= has no effect on {listing(foreign)}. Add a --method that takes it."
+            flags[name] is None, f"{name}= has no effect on {listing(foreign)}. Add a --method that takes it."
         )
-    adata = pipeline.load(source, given)
-    common = pipeline.given(given)
-    adata = pipeline.sum_cells(adata, common)
+    adata = inputs.load(source, flags)
+    common = options.given(flags)
+    adata = inputs.sum_cells(adata, common)
 
     tables = [
         so.tl.robustness(adata, method=method, **{name: common[name] for name in common.keys() - unused})

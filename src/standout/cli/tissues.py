@@ -15,7 +15,7 @@ METHODS = ("tissue_outliers", "roku", "aic", "sprent")
 @options.analysis
 @click.option("--min-fold", type=float, help="Smallest fold change to call.  [default: 2]")
 @options.reading
-def tissues(source: Path, output: Path, **given: Any) -> None:
+def tissues(source: Path, output: Path, **flags: Any) -> None:
     """Find genes that are selectively up or down in some tissues.
 
     Runs the recommended test, ROKU, AIC and Sprent's method on INPUT, and writes results.h5ad, hits.tsv and
@@ -23,4 +23,4 @@ def tissues(source: Path, output: Path, **given: Any) -> None:
     """
     from standout.cli.pipeline import analyse_file
 
-    analyse_file(METHODS, source, output, given)
+    analyse_file(METHODS, source, output, flags)

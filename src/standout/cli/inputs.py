@@ -1,0 +1,62 @@
+"""From a command's INPUT to the samples that it analyses."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from anndata import AnnData
+
+import standout as so
+from standout._settings import log
+from standout.cli.options import READING
+from standout.errors import listing, require
+
+STREAM_ABOVE_BYTES = 400_000_000
+
+
+def is_large(source: Path) -> bool:
+    return so.io.stored_bytes(source) > STREAM_ABOVE_BYTES
+
+
+def load(source: Path, options: dict[str, Any]) -> AnnData:
+    """Read the input, taking the reader's options out of `options`."""
+    reading = {name: value for name in READING if (value := options.pop(name))}
+    stream = options.pop("stream")
+    adata = so.read(source, backed=is_large(source) if stream is None else stream, **reading)
+    log.info(f"Read {adata.n_obs:,} samples x {adata.n_vars:,} genes from {source.name}.")
+    return adata
+
+
+def protect_inputs(inputs: Sequence[Path | None], outputs: Sequence[Path]) -> None:
+    for output in filter(Path.exists, outputs):
+        require(
+            not any(path and path.exists() and path.samefile(output) for path in inputs),
+            f"{output} is an input and would be overwritten. Choose another place with -o.",
+        )
+
+
+def sum_cells(adata: AnnData, common: dict[str, Any], *, needs_subjects: bool = False) -> AnnData:
+    """Pseudobulk if the rows are cells, leaving in `common` the options that suit the sums."""
+    labels = {name: common[name] for name in ("subject", "region") if name in common}
+    if not needs_subjects and "subject" not in adata.obs:
+        labels.setdefault("subject", None)
+    if "min_cells" not in common and not so.pp.holds_cells(adata, **labels):
+        return adata
+    require(
+        common.get("scale", "auto") in ("auto", "counts"),
+        "The rows are cells, whose counts are summed. Leave out scale=, and name the counts with layer=.",
+    )
+    common["scale"] = "counts"
+    if labels.get("subject", "subject") is None:
+        region = labels.get("region", "region")
+        require(region and not needs_subjects, "The rows are cells. Name their donors with subject=.")
+        require(
+            region in adata.obs,
+            f"The rows are cells, and obs has no column {region!r}. "
+            f"Its columns are {listing(adata.obs, 12)}; name the cell types with region=.",
+        )
+        log.info(f"All cells of each {region!r} are summed. To keep donors apart, name them with subject=.")
+        labels = {"subject": region, "region": None}
+    return so.pp.pseudobulk(
+        adata, **labels, **{name: common.pop(name) for name in ("layer", "min_cells") if name in common}
+    )
