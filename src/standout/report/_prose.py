@@ -1,7 +1,9 @@
 """The methods paragraph and its references."""
 
+import functools
 from collections.abc import Sequence
 
+import jinja2
 from anndata import AnnData
 
 from standout.report import _wording
@@ -13,7 +15,6 @@ class MethodsText:
 
     def __init__(self, adata: AnnData, findings: Sequence[Finding]) -> None:
         self._cited: set[str] = set()
-        self._environment = _wording.environment("text", autoescape=False)
         texts = _wording.text("methods")
         sentences = [self._fill(texts["opening"], findings[0], pseudobulk=adata.uns.get("pseudobulk"))]
         scale = self._fill(texts["scale"], findings[0])
@@ -26,15 +27,24 @@ class MethodsText:
         self.references = sorted(_wording.text("references")[name]["entry"] for name in self._cited)
 
     def _fill(self, template: str, finding: Finding, pseudobulk: object = None) -> str:
-        return self._environment.from_string(template).render(
+        return _compiled(template).render(
             result=finding.about,
             record=finding.about.record,
             p=finding.about.parameters,
             pseudobulk=pseudobulk,
             cite=self._cite,
-            say=self._environment.get_template("sentences.jinja").module,
+            say=_environment().get_template("sentences.jinja").module,
         )
 
     def _cite(self, *names: str) -> str:
         self._cited.update(names)
         return "(" + "; ".join(_wording.text("references")[name]["short"] for name in names) + ")"
+
+
+def _environment() -> jinja2.Environment:
+    return _wording.environment("text", autoescape=False)
+
+
+@functools.cache
+def _compiled(template: str) -> jinja2.Template:
+    return _environment().from_string(template)
