@@ -1,5 +1,6 @@
 """Stored analyses, repeated in R."""
 
+import functools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -62,7 +63,8 @@ def crosscheck(
     keys = result_keys(adata)
     require(keys, f"The object holds no results to check. {RUN_FIRST}")
     start()
-    rows = [row for key in keys for row in _rows(Rerun(Stored(adata, key), n_genes, seed, source))]
+    rerun = functools.partial(Rerun, n_genes=n_genes, seed=seed, aic_source=source, aic_answers={})
+    rows = [row for key in keys for row in _rows(rerun(Stored(adata, key)))]
     table = pd.DataFrame([_UNCHECKED_ROW | row for row in rows])
     adata.uns = {**adata.uns, CROSSCHECK: table.copy()}  # Assigning detaches a view from its parent.
     return table

@@ -1,6 +1,6 @@
 """What is needed to repeat a stored analysis on some of its genes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -20,12 +20,17 @@ from standout.model.stored import Stored, result_keys
 
 @dataclass
 class Rerun:
-    """`n_genes` is how many genes to draw beside the hits, or None for all."""
+    """`n_genes` is how many genes to draw beside the hits, or None for all.
+
+    `aic_answers` holds the published function's answers by a digest of its input. The reruns of one
+    cross-check share it, since AIC and ROKU results usually ask the same.
+    """
 
     stored: Stored
     n_genes: int | None
     seed: int
     aic_source: Path | None
+    aic_answers: dict[bytes, dict[str, NDArray[Any]]] = field(default_factory=dict)
 
     @cached_property
     def genes(self) -> NDArray[np.intp]:

@@ -31,17 +31,18 @@ def aic_checks(rerun: Rerun) -> Iterator[Check]:
     script = None if source is None else source.read_text("utf-8-sig", errors="replace")
 
     def version() -> str:
-        return (
-            f"sha256 {hashlib.sha256(source.read_bytes()).hexdigest()[:8]}"
-            if source
-            else package_version("TCC")
-        )
+        if source is None:
+            return package_version("TCC")
+        return f"sha256 {hashlib.sha256(source.read_bytes()).hexdigest()[:8]}"
 
     @functools.cache
     def answers() -> dict[str, NDArray[Any]]:
         values = rerun.tissue_values
         limits = most_outliers(np.isfinite(values).sum(axis=0), rerun.stored.parameters["n_max"])
-        return compute("published_aic", values, limits, script)
+        digest = hashlib.sha256(values.tobytes() + limits.tobytes()).digest()
+        if digest not in rerun.aic_answers:
+            rerun.aic_answers[digest] = compute("published_aic", values, limits, script)
+        return rerun.aic_answers[digest]
 
     def calls() -> Comparison:
         penalty = rerun.stored.parameters["penalty"]
