@@ -131,3 +131,10 @@ def test_getters_refuse_regrouped_samples(adata):
 def test_a_report_needs_samples(adata, tmp_path):
     with pytest.raises(so.StandoutError, match="no samples"):
         so.report.write(adata[:0], tmp_path / "report.html")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_hundred_result_columns_raise_no_warning():
+    adata = so.datasets.simulate(n_subjects=4, n_regions=120, n_genes=20)
+    so.tl.mixed_model(adata, scale="log2")
+    assert "mixed_model_mean_120" in adata.var

@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 
 
 class Moments(NamedTuple):
-    """`peak` is the first row that holds the highest value; it is -1 if there are too few or all are equal."""
+    """`peak` is the first row that holds the highest value, or -1 if there are too few or all are equal."""
 
     counts: NDArray[np.intp]
     total: Floats

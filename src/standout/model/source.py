@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from standout._settings import settings
 from standout.errors import require
 from standout.model.workers import cluster, progress
 
@@ -50,9 +51,9 @@ def read_cells(matrix: Any, rows: NDArray[np.intp], columns: NDArray[np.intp]) -
     return dense(matrix[:, rising])[rows[:, None], order]
 
 
-def block_width(n_samples: int, n_genes: int, block_values: int) -> int:
-    """Genes in a block. An odd multiple of 8 keeps a block's rows off the same cache lines."""
-    return max(min(block_values // n_samples, n_genes // 4), 64) // 16 * 16 + 8
+def block_width(n_samples: int, most: int, block_values: int) -> int:
+    """Genes in a block, up to about `most`. An odd multiple of 8 keeps its rows off the same cache lines."""
+    return max(min(block_values // n_samples, most), 64) // 16 * 16 + 8
 
 
 class Source:
@@ -63,7 +64,7 @@ class Source:
         self.in_memory = in_memory(matrix)
         self.client = cluster()
         self.block_values = block_values or BLOCK_VALUES
-        self.block_width = block_width(self.n_samples, self.n_genes, self.block_values)
+        self.block_width = block_width(self.n_samples, self.n_genes // 4, self.block_values)
         self.slab_width = self.block_width
         if self.client or not self.in_memory:
             self.slab_width *= max(
@@ -77,7 +78,7 @@ class Source:
         if only is None:
             return [slice(start, min(start + self.slab_width, self.n_genes)) for start in starts]
         if self.in_memory and not self.client:
-            width = block_width(self.n_samples, len(only), self.block_values)
+            width = block_width(self.n_samples, len(only) // max(settings.threads, 1) + 8, self.block_values)
             return [only[start : start + width] for start in range(0, len(only), width)]
         return [genes for genes in np.split(only, np.searchsorted(only, starts[1:])) if len(genes)] or [only]
 

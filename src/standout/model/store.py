@@ -1,8 +1,7 @@
 """Writing a method's result into an AnnData object: all of it, or none."""
 
 import functools
-import importlib.util
-import uuid
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,14 +11,12 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from standout._settings import log, settings
 from standout._version import __version__
 from standout.errors import require
 from standout.methods.status import Status
-from standout.model import workers
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
-from standout.model.source import BLOCK_VALUES, SLAB_VALUES
+from standout.model.layers import on_samples
 from standout.model.stored import (
     CROSSCHECK,
     FORMAT_VERSION,
@@ -97,9 +94,11 @@ def store(
     if adata.is_view:
         adata.uns = dict(adata.uns)  # Assigning detaches a view from its parent.
     _remove(adata, key)
-    for slot in SLOTS:
-        for name, values in contents[slot].items():
-            getattr(adata, slot)[full_name(key, name)] = values
+    # Columns go in one by one so that obs and var stay the objects they were; pandas warns at the hundredth.
+    with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+        for slot in SLOTS:
+            for name, values in contents[slot].items():
+                getattr(adata, slot)[full_name(key, name)] = values
     adata.uns[key] = record
 
 
@@ -125,8 +124,8 @@ def _contents(
         obs["size_factor"] = expression.scale.size_factors
     lazy = not expression.source.in_memory and expression.n_samples * expression.n_genes > MOST_EAGER_VALUES
     result.cells = {}  # Each array is then freed as soon as its layer is made.
-    layers = {name: _on_samples(cells.pop(name), units, lazy) for name in list(cells)}
-    obsm |= {name: _on_samples(values, units, lazy=False) for name, values in called.items()}
+    layers = {name: on_samples(cells.pop(name), units, lazy) for name in list(cells)}
+    obsm |= {name: on_samples(values, units, lazy=False) for name, values in called.items()}
     return {"layers": layers, "obsm": obsm, "var": var, "obs": obs}, called_genes
 
 
@@ -142,38 +141,6 @@ def _status_column(status: NDArray[np.uint8]) -> pd.Categorical:
 @functools.cache
 def _status_type(*codes: int) -> pd.CategoricalDtype:
     return pd.CategoricalDtype([Status(code).label for code in codes])
-
-
-def _on_samples(values: NDArray[Any], units: Grouping, lazy: bool) -> Any:
-    """Repeat each unit's row on its samples; for a large matrix on disk, only as the rows are read."""
-    if units.is_identity:
-        return values
-    if not lazy:
-        return _take_rows(values, units.codes)
-    if not importlib.util.find_spec("dask"):
-        gigabytes = values[0].nbytes * len(units.codes) / 1e9
-        log.warning(f"A result layer takes {gigabytes:.1f} GB of memory. The [dask] extra avoids that.")
-        return _take_rows(values, units.codes)
-    import dask.array
-
-    codes = dask.array.from_array(units.codes, chunks=max(1, SLAB_VALUES // values.shape[1]))
-    return codes.map_blocks(
-        lambda band: values[band],
-        chunks=(codes.chunks[0], values.shape[1]),
-        new_axis=1,
-        meta=values[:0, :0],
-        name=f"standout-{uuid.uuid4().hex}",  # Naming it spares Dask from hashing the values.
-    )
-
-
-def _take_rows(values: NDArray[Any], rows: NDArray[np.intp]) -> NDArray[Any]:
-    """`values[rows]` on all threads, since touching that much new memory can take as long as the method."""
-    taken = np.empty((len(rows), values.shape[1]), values.dtype)
-    if taken.size < 4 * BLOCK_VALUES:
-        return values.take(rows, axis=0, out=taken, mode="clip")  # "clip" writes without a buffer.
-    bands = list(zip(*(np.array_split(part, settings.threads) for part in (rows, taken)), strict=True))
-    list(workers.on_threads(lambda band: values.take(band[0], 0, band[1], "clip"), bands))
-    return taken
 
 
 def _refuse_clashes(adata: AnnData, key: str, contents: dict[str, dict[str, Any]], layer: str | None) -> None:

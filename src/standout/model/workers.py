@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from standout._settings import log, settings
@@ -21,6 +22,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 QUIET_SECONDS = 1.0
+LARGEST_REUSED_BYTES = 2**25 - 2**16  # Just under the limit in mallopt(3), M_MMAP_THRESHOLD.
 
 
 def cluster() -> Any:
@@ -67,6 +69,7 @@ def on_threads(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterat
     """Yield `work(task)` for each task. The calling thread works too, rather than wait for the others."""
     threads = settings.threads
     require(threads >= 1, f"threads must be 1 or more, not {threads}.")
+    _keep_freed_memory()
     with one_blas_thread():
         if threads == 1 or len(tasks) == 1:
             yield from map(work, tasks)
@@ -81,6 +84,15 @@ def on_threads(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterat
                 yield _first_outcome(work, pending)
         finally:
             wait([future for _, future in pending if not future.cancel()])
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """glibc reuses freed arrays up to the size of the largest so far, and has larger ones mapped anew.
+
+    Without this untouched one, page faults on each block's scratch arrays add half to a first call.
+    """
+    np.empty(LARGEST_REUSED_BYTES, np.uint8)
 
 
 @functools.lru_cache(maxsize=1)
