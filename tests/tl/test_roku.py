@@ -58,3 +58,8 @@ def test_negative_logs_have_a_modified_entropy_but_no_plain_one():
 def test_replicates_are_averaged():
     doubled = roku_of([*np.subtract(KADOTA, 1), *np.add(KADOTA, 1)], regions="abcdefghij" * 2)
     assert doubled["entropy"].item() == pytest.approx(roku_of(KADOTA)["entropy"].item())
+
+
+def test_genes_in_one_tissue_share_a_rank_whatever_their_level():
+    found = roku_of(*np.eye(9)[np.arange(200) % 9] * np.random.default_rng(0).uniform(1, 15, (200, 1)))
+    assert (found["rank"] == 100.5).all()

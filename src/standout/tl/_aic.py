@@ -76,7 +76,7 @@ def roku(
 
     calls, log2fc, status, *scores = expression.map(detect)
     genes = roku_method.Roku(*scores)._asdict()
-    genes["rank"] = rank(genes["entropy"])
+    genes["rank"] = rank(genes["entropy"].round(12))  # Rounding errors must not part equal entropies.
     result = Result(status, calls, cells={"log2fc": log2fc}, genes=genes, rank_by=("rank", "-log2fc"))
     parameters = {"region": units.column, **setting._asdict()}
     store(adata, key_added, result, method="roku", units=units, expression=expression, parameters=parameters)
