@@ -1,0 +1,48 @@
+"""Results files of every format version, as scripts/make_format_file.py froze them."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from every_method import assert_same, read_back
+
+import standout as so
+from standout.model.stored import FORMAT_VERSION
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def folder(request):
+    return Path(__file__).parents[1] / "reference" / f"format-{request.param}"
+
+
+def test_each_result_gives_the_hits_that_it_gave(folder):
+    adata, best = so.read(folder / "results.h5ad"), json.loads((folder / "hits.json").read_text())
+    assert set(so.get.results(adata)) == set(best)
+    for key, expected in best.items():
+        found = so.get.hits(adata, key).head(5)
+        assert len(found)
+        pd.testing.assert_frame_equal(
+            found, pd.DataFrame(expected), check_dtype=False, check_categorical=False, atol=0
+        )
+
+
+def test_nothing_is_lost_by_reading_and_writing(folder, tmp_path):
+    adata = so.read(folder / "results.h5ad")
+    so.write(adata, tmp_path / "again.h5ad")
+    again = so.read(tmp_path / "again.h5ad")
+    for key in so.get.results(adata):
+        assert_same(read_back(again, key), read_back(adata, key), tolerance=0)
+
+
+def test_the_stored_options_still_run(folder):
+    adata = so.read(folder / "results.h5ad")
+    for key, method in so.get.results(adata).items():
+        getattr(so.tl, method)(adata, **so.get.parameters(adata, key), key_added="again")
+        assert so.get.parameters(adata, "again").items() >= so.get.parameters(adata, key).items()
+
+
+def test_the_report_opens_it(folder, tmp_path):
+    adata = so.read(folder / "results.h5ad")
+    so.report.write(adata, tmp_path / "report.html")
+    assert so.get.hits(adata, "subject_outliers")["gene"][0] in (tmp_path / "report.html").read_text("utf-8")
