@@ -132,6 +132,12 @@ def test_small_h5ad_that_claims_a_huge_matrix(tmp_path, side):
         so.read(path)
 
 
+def test_endless_line_far_down_the_file(read, monkeypatch):
+    monkeypatch.setattr("standout.io._limits.LINE_BYTES", 1000)
+    with pytest.raises(StandoutError, match="a line is past the limit"):
+        read("gene,a,b\n" + "g,1,2\n" * 400 + "g" * 2**21 + ",1,2\n")
+
+
 def test_workbook_with_one_far_cell(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1

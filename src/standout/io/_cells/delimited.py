@@ -1,10 +1,6 @@
-"""Delimited text as rows or as a Table."""
+"""Delimited text as a Table."""
 
-import csv
-import io
 import itertools
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -12,37 +8,27 @@ import pyarrow as pa
 import pyarrow.csv
 
 from standout._settings import settings
-from standout.errors import StandoutError, require
-from standout.io import _limits, _vocabulary
+from standout.errors import StandoutError
+from standout.io import _vocabulary
 from standout.io._cells.layout import Layout, find_layout, numeric_columns
+from standout.io._cells.lines import find_delimiter, first_lines, line_blocks, lines_of, numbered_rows
 from standout.io._cells.numbers import MISSING_NUMBERS, settled_mark
-from standout.io._cells.rows import Row, first_cell, is_note, is_remark, trimmed
+from standout.io._cells.rows import Row, first_cell, is_note, trimmed
 from standout.io._cells.table import Table
 from standout.model.workers import on_threads
 
-_HEAD_ROWS = 300
-_FEWEST_HEAD_ROWS = 20
-_JUDGED_LINES = 60
-_HEAD_CHARACTERS = 2**17
 _MARKED_CELLS = 1000
 _BLOCK_BYTES = 2**19
 _CELLS_AT_ONCE = 2**20
 _FOOTER_BYTES = 4096
-_LINE_END = re.compile(rb"\r?\n|\r")
-
-
-def text_rows(text: memoryview) -> tuple[list[Row], str]:
-    """Every row of a small table, trimmed, and its separator."""
-    delimiter = _delimiter(_head(text))
-    return _trimmed(_rows(_lines(text), delimiter)), delimiter
 
 
 def text_table(text: memoryview, *, header: int | None, decimal: str | None) -> Table:
     """A matrix. Its first rows give the layout; Arrow then parses a regular body on every core."""
-    lines = _head(text, extra=header or 0)
-    delimiter = _delimiter(lines)
-    numbered = list(_rows(lines, delimiter))
-    head = _trimmed(numbered)
+    lines = first_lines(text, extra=header or 0)
+    delimiter = find_delimiter(lines)
+    numbered = list(numbered_rows(lines, delimiter))
+    head = [trimmed(row) for _, row in numbered]
     layout = find_layout(head, header)
     lines_above = numbered[layout.body - 1][0]
     body = text[sum(len(line.encode()) for line in lines[:lines_above]) :]
@@ -56,72 +42,15 @@ def text_table(text: memoryview, *, header: int | None, decimal: str | None) -> 
                 break
         else:
             return Table(layout, cells, footer, delimiter, decimal)
-    rows = ((lines_above + number, row) for number, row in _rows(_lines(body), delimiter))
+    rows = ((lines_above + number, row) for number, row in numbered_rows(lines_of(body), delimiter))
     return Table(layout, *_text_cells(rows, len(types)), delimiter, decimal)
-
-
-def _lines(text: memoryview) -> Iterator[str]:
-    stream = io.TextIOWrapper(pa.BufferReader(pa.py_buffer(text)), encoding="utf-8", newline="")
-    too_long = f"a line is past the limit of {_limits.size_text(_limits.LINE_BYTES)}."
-    while line := stream.readline(_limits.LINE_BYTES + 1):
-        require(len(line) <= _limits.LINE_BYTES, too_long)
-        require("\0" not in line, "it holds null bytes, so it is damaged or needs encoding=.")
-        yield line
-
-
-def _head(text: memoryview, extra: int = 0) -> list[str]:
-    """The lines up to the table, and enough of the table to judge it by."""
-    lines, n_rows, size = [], -extra, 0
-    for line in itertools.islice(_lines(text), _limits.PREAMBLE_LINES):
-        lines.append(line)
-        if line.strip() and not is_remark(line):
-            n_rows, size = n_rows + 1, size + len(line)
-        is_long = size > _HEAD_CHARACTERS and n_rows >= _FEWEST_HEAD_ROWS
-        if n_rows >= _HEAD_ROWS or (is_long and not lines[0].startswith("#1.3")):  # Its header has many rows.
-            break
-    return lines
-
-
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, Row]]:
-    """Rows, each with the number of the line on which it ends."""
-    csv.field_size_limit(max(csv.field_size_limit(), _limits.LINE_BYTES))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        for row in reader:
-            yield reader.line_num, row
-    except csv.Error as error:
-        raise StandoutError(f"it is not a well-formed table ({error}).") from error
-
-
-def _trimmed(rows: Iterable[tuple[int, Row]]) -> list[Row]:
-    return [trimmed(row) for _, row in rows]
-
-
-def _delimiter(lines: list[str]) -> str:
-    """The separator that splits the most lines, and splits them alike.
-
-    Commas are also decimal marks and spaces are also part of labels, so these yield on a tie.
-    """
-    lines = [line for line in lines if line.strip()]
-    lines = ([line for line in lines if not is_remark(line)] or lines)[:_JUDGED_LINES]
-
-    def merit(delimiter: str) -> int:
-        if not any(delimiter in line for line in lines):
-            return 0
-        widths = Counter(len(row) for _, row in _rows(lines, delimiter) if len(row) > 1)
-        return widths.total() + max(widths.values(), default=0)
-
-    merits = {delimiter: merit(delimiter) for delimiter in "\t;,| "}
-    best = max("\t;,|", key=lambda delimiter: merits[delimiter])
-    rivals_space = merits[best] > len(lines) and (best != "," or merits[" "] < 2 * len(lines))
-    return best if rivals_space or merits[best] >= merits[" "] else " "
 
 
 def _without_footer(body: memoryview, delimiter: str, width: int) -> tuple[memoryview, list[str]]:
     """Arrow takes only rows of one width, so notes at the end are set aside."""
     notes: list[str] = []
     for line in reversed(bytes(body[-_FOOTER_BYTES:]).splitlines(keepends=True)[1:]):
-        row = _trimmed(_rows([line.decode()], delimiter))[0]
+        row = trimmed(next(numbered_rows([line.decode()], delimiter))[1])
         if not is_note(row, width):
             break
         body, notes = body[: -len(line)], [first_cell(row), *notes]
@@ -159,16 +88,8 @@ def _parse(body: memoryview, delimiter: str, types: list[pa.DataType], decimal: 
         return pyarrow.csv.read_csv(pa.py_buffer(block), reading, splitting, converting)
 
     # Arrow has a fixed cost for each column of each block.
-    size = max(_BLOCK_BYTES, min(8000 * len(types), len(body) // settings.threads + 1, 2**30))
-    return pa.concat_tables(on_threads(parse, _blocks(body, size)))
-
-
-def _blocks(body: memoryview, size: int) -> list[memoryview]:
-    """Whole lines, in blocks of about equal length and at most about `size`."""
-    step = len(body) // (1 + len(body) // size) + 1
-    cuts = [end.end() for start in range(step, len(body), step) if (end := _LINE_END.search(body, start))]
-    edges = sorted({0, *cuts, len(body)})
-    return [body[start:stop] for start, stop in itertools.pairwise(edges)] or [body]
+    size = max(_BLOCK_BYTES, min(2**14 * len(types), len(body) // settings.threads + 1, 2**30))
+    return pa.concat_tables(on_threads(parse, list(line_blocks(body, size)) or [body]))
 
 
 def _text_cells(rows: Iterable[tuple[int, Row]], width: int) -> tuple[pa.Table, list[str]]:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from standout.errors import require
 from standout.io import _limits
-from standout.io._cells import delimited, excel
-from standout.io._cells.rows import Row
+from standout.io._cells import excel
+from standout.io._cells.lines import find_delimiter, first_lines, lines_of, numbered_rows
+from standout.io._cells.rows import Row, trimmed
 from standout.io._cells.text import read_utf8
 
 
@@ -23,5 +24,6 @@ def read_rows(path: Path) -> list[Rows]:
     if excel.is_workbook(path):
         return [Rows(rows, ".") for rows in excel.workbook_rows(path)]
     text = read_utf8(path, limit=_limits.SHEET_BYTES)
-    rows, delimiter = delimited.text_rows(text)
+    delimiter = find_delimiter(first_lines(text))
+    rows = [trimmed(row) for _, row in numbered_rows(lines_of(text), delimiter)]
     return [Rows(rows, "," if delimiter == ";" else ".")]
