@@ -1,6 +1,6 @@
 """Known outliers, planted in real data."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from anndata import AnnData
@@ -10,10 +10,20 @@ from standout.errors import require, require_choice
 from standout.model.design import Cohort, tissues
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
-from standout.model.scale import LOG2_UNITS, Scale
+from standout.model.scale import LOG2_UNITS, Block, Scale
 
 _JITTER = 0.25
 _DECOY_LOG2 = 3
+
+Indices = NDArray[np.intp]
+
+
+class _Changes(NamedTuple):
+    """Which samples and genes move, up (+1) or down (-1), and how far in log2."""
+
+    cells: tuple[Indices, Indices]
+    signs: Indices
+    size: NDArray[np.float64] | float
 
 
 def plant(
@@ -61,9 +71,8 @@ def plant(
         "share must be positive, and with decoy_share at most 1.",
     )
     expression = Expression(adata, layer=layer, scale=scale)
-    raw = expression.take(np.arange(adata.n_vars)).raw
-    raw = raw.astype(np.promote_types(raw.dtype, np.float32))
-    obs, genes, rng = adata.obs.copy(), np.arange(adata.n_vars), np.random.default_rng(seed)
+    raw, movable = expression.map(_values_and_movable)
+    obs, var, rng = adata.obs.copy(), adata.var, np.random.default_rng(seed)
     design: dict[str, Any] = {"scale": expression.scale.name}
     if unit == "subject":
         cohort = Cohort(adata, subject=subject, region=region, group=group, reference=reference)
@@ -78,16 +87,28 @@ def plant(
         design["region"] = units.column
         if remove_real:
             genes = _flatter_half(units.mean(expression.scale.to_log2(raw)))
-            raw = raw[:, genes]
+            raw, movable, var = raw.take(genes, 1), movable.take(genes, 1), var.iloc[genes]
 
-    # A zero cannot be multiplied into an outlier.
-    movable = expression.scale.to_linear(raw) > 0
-    change, truth = _changes(rng, movable, units, eligible, fold, share, decoy_share)
-    moved = change != 0
-    raw[moved] = _multiplied(raw[moved], change[moved], expression.scale)
+    members = [np.flatnonzero(units.codes == code) for code in np.flatnonzero(eligible)]
+    can_move = np.array([movable[samples].any(0) for samples in members])
+    genes = rng.permutation(np.flatnonzero(can_move.any(0)))
+    require(len(genes), "No gene has a value above zero to plant an outlier in.")
+    n_outliers = max(round(share * len(genes)), 1)
+    outliers = _outliers(rng, genes[:n_outliers], members, can_move, fold)
+    decoys = _decoys(rng, genes[n_outliers:][: round(decoy_share * len(genes))], members)
+    truth = np.zeros(raw.shape, np.int8)
+    truth[outliers.cells] = outliers.signs
+    for cells, signs, size in (outliers, decoys):
+        raw[cells] = _multiplied(raw[cells], (signs * size).astype(np.float32), expression.scale)
     uns = {"planted": {option: "" if value is None else value for option, value in design.items()}}
     uns |= {name: adata.uns[name] for name in adata.uns.keys() & {"log1p"}}
-    return AnnData(raw, obs=obs, var=adata.var.iloc[genes].copy(), uns=uns, layers={"truth": truth})
+    return AnnData(raw, obs=obs, var=var.copy(), uns=uns, layers={"truth": truth})
+
+
+def _values_and_movable(block: Block) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """A zero cannot be multiplied into an outlier."""
+    values = block.raw.astype(np.promote_types(block.raw.dtype, np.float32), copy=False)
+    return values, block.linear(values.dtype) > 0
 
 
 def _shuffled(rng: np.random.Generator, cohort: Cohort) -> Grouping:
@@ -101,38 +122,38 @@ def _shuffled(rng: np.random.Generator, cohort: Cohort) -> Grouping:
     return Grouping(subjects.role, subjects.column, subjects.labels, codes)
 
 
-def _flatter_half(log2: NDArray[np.float64]) -> NDArray[np.intp]:
+def _flatter_half(log2: NDArray[np.float64]) -> Indices:
     """Among the genes that vary at all, by their range."""
     ranges = np.fmax.reduce(log2) - np.fmin.reduce(log2)
     require((ranges > 0).any(), "No gene varies between the tissues.")
     return np.flatnonzero((ranges > 0) & (ranges <= np.median(ranges[ranges > 0])))
 
 
-def _changes(
-    rng: np.random.Generator,
-    movable: NDArray[np.bool_],
-    units: Grouping,
-    eligible: NDArray[np.bool_],
-    fold: float,
-    share: float,
-    decoy_share: float,
-) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-    """Samples x genes: the log2 change, and the truth."""
-    change, truth = np.zeros(movable.shape, np.float32), np.zeros(movable.shape, np.int8)
-    members = [np.flatnonzero(units.codes == code) for code in np.flatnonzero(eligible)]
-    n_movable = np.array([movable[samples].sum(0) for samples in members])
-    genes = rng.permutation(np.flatnonzero(n_movable.any(0)))
-    require(len(genes), "No gene has a value above zero to plant an outlier in.")
-    n_outliers = max(round(share * len(genes)), 1)
-    for gene in genes[:n_outliers]:
-        samples, sign = members[rng.choice(np.flatnonzero(n_movable[:, gene]))], rng.choice([-1, 1])
-        jitter = np.log2(np.maximum(1 + _JITTER * rng.standard_normal(len(samples)), _JITTER)) / 2
-        change[samples, gene], truth[samples, gene] = sign * np.log2(fold) * (1 + jitter), sign
+def _outliers(
+    rng: np.random.Generator, genes: Indices, members: list[Indices], can_move: NDArray[np.bool_], fold: float
+) -> _Changes:
+    """In each of the genes, all the samples of one of the units that can move there."""
+    samples, signs, deviates = [], [], []
+    for possible in can_move.T[genes]:
+        units = possible.nonzero()[0]
+        samples.append(members[units[rng.integers(len(units))]])
+        signs.append(rng.integers(2))
+        deviates.append(rng.standard_normal(len(samples[-1])))
+    jitter = np.log2(np.maximum(1 + _JITTER * np.concatenate(deviates), _JITTER)) / 2
+    lengths = list(map(len, samples))
+    cells = np.concatenate(samples), genes.repeat(lengths)
+    return _Changes(cells, 2 * np.repeat(signs, lengths) - 1, np.log2(fold) * (1 + jitter))
+
+
+def _decoys(rng: np.random.Generator, genes: Indices, members: list[Indices]) -> _Changes:
+    """In each of the genes, one sample of a unit that has several."""
     several = [samples for samples in members if len(samples) > 1]
-    n_decoys = round(decoy_share * len(genes)) if several else 0
-    for gene in genes[n_outliers : n_outliers + n_decoys]:
-        change[rng.choice(several[rng.integers(len(several))]), gene] = rng.choice([-1, 1]) * _DECOY_LOG2
-    return change, truth
+    genes = genes if several else genes[:0]
+    samples, signs = np.empty((2, len(genes)), np.intp)
+    for turn in range(len(genes)):
+        signs[turn], own = rng.integers(2), several[rng.integers(len(several))]
+        samples[turn] = own[rng.integers(len(own))]
+    return _Changes((samples, genes), 2 * signs - 1, _DECOY_LOG2)
 
 
 def _multiplied(raw: NDArray[Any], log2_change: NDArray[np.float32], scale: Scale) -> NDArray[Any]:
