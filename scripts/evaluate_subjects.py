@@ -1,301 +1,33 @@
 """Measure the subject test with its default settings, and print the tables of docs/subject-test.md.
 
-python scripts/evaluate_subjects.py DATA [--seeds 20] [--first-seed 6000] [--only real null counts ...]
+python scripts/evaluate_subjects.py DATA [--seeds 20] [--first-seed 6000] [--only scrambled null counts ...]
 
 DATA holds gse28521_autism.h5ad, gse30550_flu.h5ad and gtex_skin_yarn.h5ad.
 """
 
 import argparse
+import inspect
 import logging
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-from anndata import AnnData
-from scipy import stats
+from subject_evaluation import real, simulated
 
 import standout as so
-from standout.methods.fdr import adjust
 
-KEY = "subject_outliers"
-FACTOR_SHARES = (0, 0.1, 0.15, 0.2, 0.3, 0.4)
-FLU_TIMES = ["h000", "h036", "h069", "h108"]
-ABSENT = {"GSTT1": "ILMN_1730054", "RPS4Y1": "ILMN_1783142"}
-STUDY_CONTROLS = ["control", "asymptomatic"]
-CONTROLS = {"scale": "log2", "group": "group", "reference": "control"}
-
-Row = dict[str, str]
-
-
-def cohorts(data: Path) -> dict[str, AnnData]:
-    """The real cohorts, cut to the subjects that have two or more regions."""
-    autism, flu = so.read(data / "gse28521_autism.h5ad"), so.read(data / "gse30550_flu.h5ad")
-    autism = autism[autism.obs.groupby("subject", observed=True)["region"].transform("size") > 1]
-    return {
-        "autism, complete genes": autism[:, ~np.isnan(autism.X).any(axis=0)].copy(),
-        "autism, all genes": autism.copy(),
-        "flu, 4 time points": flu[flu.obs["region"].isin(FLU_TIMES)].copy(),
-    }
-
-
-def with_median_z(planted: AnnData) -> pd.DataFrame:
-    so.tl.subject_outliers(planted, scale="log2")
-    for share in FACTOR_SHARES:
-        so.tl.median_z(planted, n_factors=share, scale="log2", key_added=f"z{share}")
-    return so.tl.compare_methods(planted)
-
-
-def real(data: Path, seeds: range) -> Iterator[Row]:
-    """Outliers planted in scrambled cohorts"""
-    for name, cohort in cohorts(data).items():
-        for fold in (1.5, 2, 4):
-            runs = [with_median_z(so.datasets.plant(cohort, fold=fold, scale="log2", seed=s)) for s in seeds]
-            ours = pd.DataFrame([run.loc[KEY] for run in runs])
-            yield {
-                "Cohort": name,
-                "Fold": f"{fold}",
-                "Missed": f"{ours['missed'].mean():.1%}",
-                "Best median Z missed": f"{np.mean([run['missed'].drop(KEY).min() for run in runs]):.1%}",
-                "Calls find": f"{ours['recall'].mean():.1%}",
-                "False calls": f"{ours['false_share'].mean():.1%}",
-                "False calls, worst seed": f"{ours['false_share'].max():.1%}",
-            }
-
-
-def with_controls(data: Path, seeds: range) -> Iterator[Row]:
-    """2-fold outliers planted among the cases of scrambled cohorts"""
-    for name, cohort in cohorts(data).items():
-        subjects = cohort.obs["subject"].astype(str)
-        half = subjects.nunique() // 2
-        for controls in (half, 6, "the study's"):
-            runs = []
-            for seed in seeds:
-                groups = cohort.obs["group"].isin(STUDY_CONTROLS)
-                if isinstance(controls, int):
-                    groups = subjects.isin(
-                        np.random.default_rng(seed).permutation(subjects.unique())[:controls]
-                    )
-                adata = AnnData(cohort.X, cohort.obs.assign(group=np.where(groups, "control", "case")))
-                planted = so.datasets.plant(adata, **CONTROLS, seed=seed)
-                runs.append(so.tl.compare_methods(planted, [KEY]))
-            ours = pd.concat(runs).mean(numeric_only=True)
-            yield {
-                "Cohort": name,
-                "Controls": f"{controls} at random" if isinstance(controls, int) else controls,
-                "Calls find": f"{ours['recall']:.1%}",
-                "Calls not planted": f"{ours['false_share']:.1%}",
-            }
-
-
-def unscrambled(data: Path, seeds: range) -> Iterator[Row]:
-    """2-fold outliers planted in cohorts as they are"""
-    for name, cohort in cohorts(data).items():
-        runs = []
-        for seed in seeds:
-            planted = so.datasets.plant(cohort, remove_real=False, scale="log2", seed=seed)
-            ours = with_median_z(planted).loc[KEY]
-            truth = pd.DataFrame(planted.layers["truth"]).groupby(planted.obs["subject"].to_numpy()).first()
-            recalls = []
-            for share in FACTOR_SHARES:
-                size = np.nan_to_num(np.abs(so.get.values(planted, f"z{share}", "score").loc[truth.index]))
-                recalls.append((size >= np.sort(size, axis=None)[-int(ours["calls"])])[truth != 0].mean())
-            runs.append((ours["calls"], ours["recall"], max(recalls)))
-        calls, recall, baseline = np.mean(runs, axis=0)
-        yield {
-            "Cohort": name,
-            "Calls": f"{calls:.0f}",
-            "Calls find": f"{recall:.1%}",
-            "As many of the best median Z find": f"{baseline:.1%}",
-        }
-
-
-def simulated(n_subjects: int, n_regions: int, n_genes: int = 10_000, **options: object) -> Callable:
-    sizes = {"n_subjects": n_subjects, "n_regions": n_regions, "n_genes": n_genes, "n_outliers": 0}
-    return lambda seed: so.datasets.simulate(**sizes | options, seed=seed)
-
-
-def changed(make: Callable, change: Callable) -> Callable:
-    def remake(seed: int) -> AnnData:
-        adata = make(seed)
-        adata.X = change(np.random.default_rng([seed, 1]), adata).astype(np.float32)
-        return adata
-
-    return remake
-
-
-def heavy_noise(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
-    return adata.X + adata.var["sd"].to_numpy() * rng.standard_t(4, adata.shape)
-
-
-def heavy_subjects(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
-    subjects = adata.obs["subject"].cat.codes.to_numpy()
-    return adata.X + adata.var["sd"].to_numpy() * rng.standard_t(4, adata.shape)[subjects]
-
-
-def with_gaps(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
-    return np.where(rng.random(adata.shape) < 0.1, np.nan, adata.X)
-
-
-def rounded(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
-    return np.round(adata.X * 4) / 4
-
-
-def shallow(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
-    return rng.binomial(adata.X.astype(int), 0.05)
-
-
-def as_tpm(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
-    per_length = rng.binomial(adata.X.astype(int), 0.2) / rng.lognormal(0, 0.7, adata.n_vars)
-    return per_length / per_length.sum(axis=1, keepdims=True) * 5e5
-
-
-def null_designs() -> Iterator[tuple[str, Callable, dict[str, str]]]:
-    log2 = {"scale": "log2"}
-    for size in ((8, 2), (9, 20), (40, 4)):
-        for name, correlation in (("0", 0), ("0.35", 0.35), ("0.7", 0.7), ("0 to 0.7 by gene", (0, 0.7))):
-            yield (
-                f"{size[0]} x {size[1]}, correlation {name}",
-                simulated(*size, correlation=correlation),
-                log2,
-            )
-    yield "30 x 1", simulated(30, 1), log2
-    yield "8 x 2, 3 hidden factors", simulated(8, 2, n_factors=3), log2
-    yield "8 x 2, 5 hidden factors", simulated(8, 2, n_factors=5), log2
-    yield "40 x 4, 5 hidden factors", simulated(40, 4, n_factors=5), log2
-    yield "6 controls and 8 cases x 2", simulated(14, 2, n_controls=6), CONTROLS
-    yield (
-        "12 x 4, 30% of samples and 10% of values missing",
-        changed(simulated(12, 4, missing=0.3), with_gaps),
-        log2,
-    )
-    yield "12 x 3, counts", simulated(12, 3, counts=True, n_factors=2), {"scale": "counts"}
-    yield "12 x 1, low counts", changed(simulated(12, 1, counts=True), shallow), {"scale": "counts"}
-    yield "20 x 3, TPM with zeros", changed(simulated(20, 3, counts=True), as_tpm), {"scale": "linear"}
-    yield "30 x 1, rounded to 0.25", changed(simulated(30, 1), rounded), log2
-    yield "12 x 3, t(4) noise added", changed(simulated(12, 3), heavy_noise), log2
-    yield "30 x 1, t(4) noise added", changed(simulated(30, 1), heavy_noise), log2
-    yield "30 x 3, t(4) subject effects added", changed(simulated(30, 3), heavy_subjects), log2
-    yield "20 x 3, 25 genes", simulated(20, 3, 25), log2
-
-
-def null(data: Path, seeds: range) -> Iterator[Row]:
-    """Cohorts without outliers"""
-    for name, make, options in null_designs():
-        pvalues, calls = [], []
-        repeats = 40 if name.endswith("25 genes") else 1
-        for seed in range(seeds.start, seeds.start + len(seeds) * repeats):
-            adata = make(seed)
-            so.tl.subject_outliers(adata, **options)
-            pvalues.append(so.get.pvalues(adata, KEY).to_numpy().ravel())
-            calls.append(len(so.get.hits(adata, KEY)))
-        tested = np.concatenate(pvalues)
-        tested = tested[~np.isnan(tested)]
-        ratios = {
-            f"p < {level}, over nominal": f"{np.mean(tested < level) / level:.2f}" for level in (0.01, 0.001)
-        }
-        yield {"Subjects x regions": name, **ratios, "Calls in a run": f"{np.mean(calls):.1f}"}
-
-
-def one_tissue(n_subjects: int, median_count: float, seed: int) -> tuple[AnnData, int]:
-    """3,000 genes with 200 changes of 2- or 4-fold, and how many the true parameters would find."""
-    rng, n_genes = np.random.default_rng(seed), 3000
-    mean = median_count * np.exp(
-        rng.normal(0, 1.2, n_genes)
-        + rng.normal(0, 0.3, (n_subjects, 1))
-        + rng.normal(size=(n_subjects, 3)) @ rng.normal(0, 0.2, (3, n_genes))
-    )
-    size = 60 * rng.lognormal(0, 0.5, n_genes)
-    truth = np.zeros(mean.shape, np.int8)
-    truth[rng.integers(n_subjects, size=200), rng.choice(n_genes, 200, replace=False)] = rng.choice(
-        [-1, 1], 200
-    )
-    counts = rng.negative_binomial(size, size / (size + mean * rng.choice([2.0, 4.0], n_genes) ** truth))
-    known = stats.nbinom(size, size / (size + mean))
-    qvalues = adjust(2 * np.minimum(known.cdf(counts), known.sf(counts - 1)))
-    return AnnData(counts, layers={"truth": truth}), np.count_nonzero(truth[qvalues <= 0.05])
-
-
-def counts(data: Path, seeds: range) -> Iterator[Row]:
-    """One tissue of counts"""
-    for median_count in (250, 1000):
-        for n_subjects in (12, 30, 100):
-            runs = []
-            for seed in seeds:
-                adata, best = one_tissue(n_subjects, median_count, seed)
-                so.tl.subject_outliers(adata, subject=None)
-                found = so.tl.compare_methods(adata).loc[KEY]
-                runs.append((200 * found["recall"], found["false_share"], best))
-            n_found, false_share, best = np.mean(runs, axis=0)
-            yield {
-                "Median count": f"{median_count:,}",
-                "Subjects": f"{n_subjects}",
-                "Found of 200": f"{n_found:.0f}",
-                "False calls": f"{false_share:.1%}",
-                "Found with the true parameters": f"{best:.0f}",
-            }
-
-
-def absences(data: Path, seeds: range) -> Iterator[Row]:
-    """The untouched autism cohort"""
-    adata = so.read(data / "gse28521_autism.h5ad")
-    so.tl.subject_outliers(adata, scale="log2")
-    calls = so.get.calls(adata, KEY)
-    for symbol, probe in ABSENT.items():
-        levels = adata[:, probe].to_df()[probe].groupby(adata.obs["subject"], observed=True).mean()
-        absent = levels.index[levels < levels.median() - 2.5]
-        n_called = (calls.loc[absent, probe] < 0).sum()
-        yield {"Gene": symbol, "Subjects without it": f"{len(absent)}", "Called": f"{n_called}"}
-
-
-def hard_cases(data: Path, seeds: range) -> Iterator[Row]:
-    """Several carriers, and single bad values"""
-    for n_subjects, n_regions, n_carriers in (
-        (8, 2, 1),
-        (8, 2, 2),
-        (12, 3, 1),
-        (12, 3, 4),
-        (30, 3, 1),
-        (30, 3, 5),
-    ):
-        found, spikes = [], []
-        for seed in seeds:
-            adata, rng = simulated(n_subjects, n_regions, n_factors=2)(seed), np.random.default_rng([seed, 1])
-            values = adata.X.reshape(n_subjects, n_regions, -1)
-            carriers = np.array([rng.choice(n_subjects, n_carriers, replace=False) for _ in range(100)])
-            values[carriers, :, np.arange(100)[:, None]] -= 2
-            spiked, genes = rng.integers(n_subjects, size=200), np.arange(100, 300)
-            values[spiked, rng.integers(n_regions, size=200), genes] += rng.choice([-4, 4], 200)
-            so.tl.subject_outliers(adata, scale="log2")
-            calls = so.get.calls(adata, KEY).to_numpy()
-            found.append(np.mean(calls[carriers, np.arange(100)[:, None]] < 0))
-            spikes.append(np.mean(calls[spiked, genes] != 0))
-        yield {
-            "Subjects x regions": f"{n_subjects} x {n_regions}",
-            "Carriers of each defect": f"{n_carriers}",
-            "Carriers called": f"{np.mean(found):.0%}",
-            "Bad values called": f"{np.mean(spikes):.1%}",
-        }
-
-
-def skin(data: Path, seeds: range) -> Iterator[Row]:
-    """Outliers planted in 20 GTEx skin samples"""
-    adata = so.read(data / "gtex_skin_yarn.h5ad")
-    adata = adata[:, np.median(adata.X, axis=0) >= 50].copy()
-    for scale in ("counts", "linear"):
-        if scale == "linear":
-            adata.X = adata.X / adata.X.sum(axis=1, keepdims=True) * 1e6
-        row = {"Given as": "counts" if scale == "counts" else "counts per million"}
-        for fold in (2, 4, 16):
-            options = {"subject": None, "region": None, "scale": scale, "fold": fold, "share": 0.01}
-            runs = [so.tl.compare_methods(so.datasets.plant(adata, **options, seed=s), [KEY]) for s in seeds]
-            row[f"{fold}-fold found"] = f"{pd.concat(runs)['recall'].mean():.0%}"
-        yield row
+TABLES = (
+    real.scrambled,
+    real.with_controls,
+    real.unscrambled,
+    simulated.null,
+    simulated.counts,
+    real.skin,
+    simulated.hard_cases,
+    real.absences,
+)
 
 
 def main() -> None:
-    every = real, with_controls, unscrambled, null, counts, absences, hard_cases, skin
-    tables = {table.__name__: table for table in every}
+    tables = {table.__name__: table for table in TABLES}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=20)
@@ -304,9 +36,10 @@ def main() -> None:
     given = parser.parse_args()
     so.settings.verbose = False
     logging.getLogger("standout").setLevel(logging.ERROR)
-    for name in given.only:
-        rows = list(tables[name](given.data, range(given.first_seed, given.first_seed + given.seeds)))
-        print(f"### {tables[name].__doc__}\n")
+    inputs = {"data": given.data, "seeds": range(given.first_seed, given.first_seed + given.seeds)}
+    for table in map(tables.get, given.only):
+        rows = list(table(*(inputs[name] for name in inspect.signature(table).parameters)))
+        print(f"### {table.__doc__}\n")
         for cells in (rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)):
             print(f"| {' | '.join(cells)} |")
         print(flush=True)
