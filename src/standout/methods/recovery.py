@@ -16,17 +16,29 @@ class Recovery(NamedTuple):
     average_precision: float
 
 
+class Calls(NamedTuple):
+    """Their number, the share of the truth that they find, and the share of them that is false."""
+
+    calls: int
+    recall: float
+    false_share: float
+
+
 def of_ranking(evidence: NDArray[Any], truth: NDArray[np.bool_], precision: float) -> Recovery:
     """Larger `evidence` ranks first, and NaN is never reached. No cut falls between equal values."""
-    found = np.sort(evidence[truth & ~np.isnan(evidence)])
-    ranked = np.sort(evidence[~np.isnan(evidence)])
+    found, ranked = _ordered(evidence[truth]), _ordered(evidence)
     hits = len(found) - found.searchsorted(found)
     precisions = hits / (len(ranked) - ranked.searchsorted(found))
     n_true = np.count_nonzero(truth)
     return Recovery(1 - hits[precisions >= precision].max(initial=0) / n_true, precisions.sum() / n_true)
 
 
-def of_calls(calls: NDArray[np.int8], truth: NDArray[np.int8]) -> tuple[int, float, float]:
-    """The number of calls, their recall, and their false share. A call in the wrong direction is false."""
+def _ordered(evidence: NDArray[Any]) -> NDArray[Any]:
+    ordered = np.sort(evidence, axis=None)
+    return ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
+
+
+def of_calls(calls: NDArray[np.int8], truth: NDArray[np.int8]) -> Calls:
+    """A call in the wrong direction is false."""
     n_calls, right = int(np.count_nonzero(calls)), int(np.count_nonzero(calls * truth > 0))
-    return n_calls, right / int(np.count_nonzero(truth)), (n_calls - right) / max(n_calls, 1)
+    return Calls(n_calls, right / int(np.count_nonzero(truth)), (n_calls - right) / max(n_calls, 1))

@@ -1,6 +1,6 @@
 """Scoring any method against outliers that are known."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from standout import get, tl
 from standout.errors import StandoutError, listing, require
 from standout.methods import recovery
-from standout.model.source import read_rows
+from standout.model.source import dense
 from standout.model.stored import Stored, decode
 from standout.tl._detectors import detector_options, detectors
 
@@ -64,38 +64,41 @@ def _with_result(adata: AnnData, name: str) -> AnnData:
 
 
 def _score(stored: Stored, layer: str, precision: float) -> dict[str, float]:
-    adata, units = stored.adata, stored.units
-    planted = read_rows(adata.layers[layer], np.arange(adata.n_obs))
+    truth = _truth_by_unit(stored, layer)
+    scores: dict[str, float] = {}
+    if "calls" in stored.names("layers"):
+        scores |= recovery.of_calls(get.calls(stored.adata, stored.key).to_numpy(), truth)._asdict()
+    is_outlier = truth != 0
+    for evidence in _rankings(stored):
+        if "genes_missed" not in scores:
+            by_gene = np.fmax.reduce(np.atleast_2d(evidence), axis=0)
+            scores["genes_missed"] = recovery.of_ranking(by_gene, is_outlier.any(0), precision).missed
+        if evidence.ndim == 2:
+            return scores | recovery.of_ranking(evidence, is_outlier, precision)._asdict()
+    return scores
+
+
+def _truth_by_unit(stored: Stored, layer: str) -> NDArray[Any]:
+    planted, units = dense(stored.adata.layers[layer][:, :]), stored.units
     truth = planted[units.first_samples]
-    require(planted.any(), f"layers[{layer!r}] holds no outliers.")
     require(
         np.array_equal(truth[units.codes], planted),
         f"{stored.key!r} judges each {units.role}, but the outliers were not planted by {units.role}.",
     )
-    scores: dict[str, float] = {}
-    if "calls" in stored.names("layers"):
-        scores |= zip(
-            COLUMNS, recovery.of_calls(get.calls(adata, stored.key).to_numpy(), truth), strict=False
-        )
-    ranking = _rankings(stored)
-    for evidence in [evidence for evidence in ranking if evidence.ndim == 2][:1]:
-        scores |= recovery.of_ranking(evidence, truth != 0, precision)._asdict()
-    for evidence in ranking[:1]:
-        by_gene = np.fmax.reduce(np.atleast_2d(evidence), axis=0)
-        scores["genes_missed"] = recovery.of_ranking(by_gene, truth.any(0), precision).missed
-    return scores
+    require(truth.any(), f"layers[{layer!r}] holds no outliers.")
+    return truth
 
 
-def _rankings(stored: Stored) -> list[NDArray[Any]]:
+def _rankings(stored: Stored) -> Iterator[NDArray[Any]]:
     """What the method orders its hits by, for cells or for genes, with the strongest evidence largest."""
-    described, found = get.describe(stored.adata, stored.key), []
+    described = get.describe(stored.adata, stored.key)
     for entry in stored.record["rank_by"].split():
         name = entry.removeprefix("-")
         if name in described.values:
-            values = get.values(stored.adata, stored.key, name).to_numpy(dtype=float)
+            values = get.values(stored.adata, stored.key, name).to_numpy()
         elif name in described.gene_values:
             values = stored.read("var", name).to_numpy(dtype=float)
         else:
             continue
-        found.append(-values if name == entry else np.abs(values))
-    return found
+        orient = np.negative if name == entry else np.abs
+        yield orient(values, dtype=np.promote_types(values.dtype, np.float32))
