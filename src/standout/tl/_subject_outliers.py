@@ -20,7 +20,7 @@ from standout.model.labels import column_of
 from standout.model.store import Result, store
 from standout.tl._subject_training import Trained, train_on_cohort
 
-BLOCK_VALUES = 2**19
+BLOCK_VALUES = 2**19  # Twice the usual, since a block takes some hundreds of NumPy calls.
 
 
 def subject_outliers(

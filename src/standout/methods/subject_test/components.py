@@ -14,6 +14,10 @@ CASE_SD = 3.0
 CASE_SCATTER = 0.5
 FEWEST_WITHIN_DF = 3
 
+# Totals over subjects, each with n values of z whose sum is T and whose sum of squares is S.
+N, SQUARES, SCATTER, DF = range(4)  # n, S, S - T^2 / n and n - 1, without the subject whose S is largest.
+PRODUCTS, PAIRS, N_PAIRED = range(4, 7)  # T^2 - S, S (n - 1), and whether n > 1.
+
 
 class Components(NamedTuple):
     """sd: of z. within: its variance between the regions of a subject, NaN if unknown.
@@ -27,27 +31,12 @@ class Components(NamedTuple):
     n_paired: Values
 
 
-class _Totals(NamedTuple):
-    """Over subjects, each with n values of z whose sum is T and whose sum of squares is S.
-
-    Without the subject whose S is largest: n, S, the scatter S - T^2 / n, and its n - 1 degrees of freedom.
-    With it: the products T^2 - S of two values, S (n - 1) to compare those with, and whether n > 1.
-    """
-
-    n: Values
-    squares: Values
-    scatter: Values
-    df: Values
-    products: Values
-    pairs: Values
-    n_paired: Values
-
-
 def variance_components(scores: Scores, suspects: Mask, layout: Layout) -> Components:
     """All leave out groups of suspects, and the variances also the most extreme subject.
 
-    Leaving that out would bias the correlation. Cases count only toward the variance within subjects: a
-    control's own scatter holds back its t, and a case's must too.
+    Without that one, the correlation would be biased.
+    Cases count only toward the variance within subjects: a control's own scatter holds back its t, and a
+    case's must too.
     """
     n, total, squares = everyone = layout.by_subject(scores.z)
     several = genes_with_several(suspects)
@@ -55,7 +44,7 @@ def variance_components(scores: Scores, suspects: Mask, layout: Layout) -> Compo
     for part in everyone:
         part[subjects, several[genes]] = 0
     reference = inner = _totals(everyone, layout.is_reference)
-    variance = quotient(reference.squares, reference.n)
+    variance = quotient(reference[SQUARES], reference[N])
     if layout.has_cases:
         # A real defect differs a little between regions, and many cases may share it.
         shared = quotient(total**2, n)
@@ -64,41 +53,36 @@ def variance_components(scores: Scores, suspects: Mask, layout: Layout) -> Compo
         for part in everyone:
             part[carrier] = 0
         inner = _totals(everyone, np.ones(layout.n_subjects, bool))
-    within = quotient(np.maximum(inner.scatter, 0), inner.df)
-    within[inner.df < FEWEST_WITHIN_DF] = np.nan
-    correlation = quotient(reference.products, reference.pairs)
-    correlation[reference.n_paired == 0] = np.nan
-    return Components(np.sqrt(np.maximum(variance, scores.floor)), within, correlation, reference.n_paired)
+    within = quotient(np.maximum(inner[SCATTER], 0), inner[DF])
+    within[inner[DF] < FEWEST_WITHIN_DF] = np.nan
+    correlation = quotient(reference[PRODUCTS], reference[PAIRS])
+    correlation[reference[N_PAIRED] == 0] = np.nan
+    return Components(np.sqrt(np.maximum(variance, scores.floor)), within, correlation, reference[N_PAIRED])
 
 
-def _totals(subjects: Sums, chosen: Mask) -> _Totals:
-    largest, totals = (
-        np.zeros((len(kind._fields), subjects.n.shape[1]), np.float32) for kind in (Sums, _Totals)
-    )
+def _totals(subjects: Sums, chosen: Mask) -> Values:
+    largest, totals = (np.zeros((rows, subjects.n.shape[1]), np.float32) for rows in (3, N_PAIRED + 1))
     _add_subjects(*subjects, chosen, largest, totals)
-    return _Totals(*totals)
+    return totals
 
 
 @kernel
 def _add_subjects(
     counts: Values, sums: Values, sums_of_squares: Values, chosen: Mask, largest: Values, totals: Values
 ) -> None:
-    """`largest` holds a subject back until a larger one comes."""
+    """`largest` holds one subject's n, T and S back until a larger one comes."""
     zero, one = np.float32(0), np.float32(1)
     for subject in range(len(counts)):
         for gene in range(counts.shape[1] if chosen[subject] else 0):
-            n, total, squares = own = (
-                counts[subject, gene],
-                sums[subject, gene],
-                sums_of_squares[subject, gene],
-            )
-            totals[4, gene] += total * total - squares
-            totals[5, gene] += squares * (n - one)
-            totals[6, gene] += np.float32(n > one)
+            own = counts[subject, gene], sums[subject, gene], sums_of_squares[subject, gene]
+            n, total, squares = own
+            totals[PRODUCTS, gene] += total * total - squares
+            totals[PAIRS, gene] += squares * (n - one)
+            totals[N_PAIRED, gene] += np.float32(n > one)
             held = largest[0, gene], largest[1, gene], largest[2, gene]
             held, (n, total, squares) = (own, held) if squares > held[2] else (held, own)
             largest[0, gene], largest[1, gene], largest[2, gene] = held
-            totals[0, gene] += n
-            totals[1, gene] += squares
-            totals[2, gene] += squares - total * total / max(n, one)
-            totals[3, gene] += max(n - one, zero)
+            totals[N, gene] += n
+            totals[SQUARES, gene] += squares
+            totals[SCATTER, gene] += squares - total * total / max(n, one)
+            totals[DF, gene] += max(n - one, zero)

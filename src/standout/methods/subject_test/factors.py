@@ -46,8 +46,9 @@ def side_by_side(parts: list[Factors]) -> Factors:
 
 
 def _block_diagonal(blocks: tuple[Matrix, ...]) -> Matrix:
-    """As scipy.linalg's, which takes longer to import than the test takes to run."""
-    whole, top, left = np.zeros(np.sum([block.shape for block in blocks], axis=0)), 0, 0
+    """As in scipy.linalg, whose import would take longer than a small run."""
+    whole = np.zeros((sum(map(len, blocks)), sum(block.shape[1] for block in blocks)))
+    top = left = 0
     for block in blocks:
         whole[top : top + len(block), left : left + block.shape[1]] = block
         top, left = top + len(block), left + block.shape[1]

@@ -66,6 +66,12 @@ class Layout:
             depth=None if self.depth is None else self.depth[rows],
         )
 
+    def without(self, subjects: Mask, values: Values) -> Values:
+        """A copy of rows x genes, with NaN where subjects x genes is marked."""
+        kept = np.where(subjects, np.float32(np.nan), np.float32(1))[self.subject]
+        kept *= values
+        return kept
+
     def by_subject(self, values: Values) -> Sums:
         return sums(values, self.subject, self.n_subjects)
 

@@ -15,6 +15,7 @@ FREE_SD = np.float32(2.75)
 LEAD = np.float32(1.25)
 SUPPORT_SD = np.float32(1.5)
 CORRELATION_PRIOR_SUBJECTS = 8
+MOST_CORRELATION = 0.95
 
 # The running values of one subject's genes: sums over its regions, then its two furthest regions.
 COUNT, WEIGHTS, SQUARES, TOTAL, CHANGE, AGREEING, FIRST, FIRST_WEIGHT, SECOND = range(9)
@@ -54,19 +55,17 @@ def pool(scores: Scores, suspects: Mask, level: Values, layout: Layout, noise: N
     """
     sd, within, correlation, n_paired = variance_components(scores, suspects, layout)
     shape = layout.n_subjects, len(sd)
-    # Apart, so that the results that are kept do not hold on to the others.
-    effect, log2fc, dilution = (np.empty(shape, np.float32) for _ in range(3))
-    supporting, observed = np.empty((2, *shape), np.int16)
+    effect, log2fc, dilution = (np.empty(shape, np.float32) for _ in range(3))  # Each can be freed alone.
+    supporting, observed = (np.empty(shape, np.int16) for _ in range(2))
     n, typical, unit = totals = np.zeros((3, len(sd)), np.float32)
     running = np.zeros((SECOND + 1, len(sd)), np.float32)
-    outputs = effect, log2fc, dilution, supporting, observed, totals
-    _join_regions(scores.z, scores.weight, scores.log2fc, *layout.subject_rows, sd, running, *outputs)
+    inputs = scores.z, scores.weight, scores.log2fc, *layout.subject_rows, sd
+    _join_regions(*inputs, running, effect, log2fc, dilution, supporting, observed, totals)
     typical, unit = typical / n, unit / n
 
-    prior = CORRELATION_PRIOR_SUBJECTS
-    shrunk = (
-        (np.where(n_paired, n_paired * correlation, 0) + prior * noise.correlation) / (n_paired + prior)
-    ).clip(0, 0.95)
+    own = np.where(n_paired, n_paired * correlation, 0)
+    shrunk = (own + CORRELATION_PRIOR_SUBJECTS * noise.correlation) / (n_paired + CORRELATION_PRIOR_SUBJECTS)
+    shrunk = shrunk.clip(0, MOST_CORRELATION)
     variance = shrunk + (1 - shrunk) * typical
     dilution *= (1 - shrunk) / variance
     dilution += shrunk / variance
@@ -93,6 +92,7 @@ def _join_regions(
     observed: NDArray[np.int16],
     totals: Values,
 ) -> None:
+    """`totals` adds up, over subjects: those with a value, their dilution and their unit."""
     n_genes, zero, one = len(sd), np.float32(0), np.float32(1)
     for subject in range(len(mean)):
         for place in range(starts[subject], starts[subject + 1]):
@@ -111,16 +111,11 @@ def _join_regions(
             for gene in range(n_genes):
                 value, w = z[row, gene], weight[row, gene]
                 value = value if running[TOTAL, gene] > zero else -value
-                first, first_weight, second = (
-                    running[FIRST, gene],
-                    running[FIRST_WEIGHT, gene],
-                    running[SECOND, gene],
-                )
                 running[AGREEING, gene] += np.float32(value > SUPPORT_SD * sd[gene])
+                first, second, held = running[FIRST, gene], running[SECOND, gene], running[FIRST_WEIGHT, gene]
                 running[SECOND, gene] = first if value > first else value if value > second else second
-                running[FIRST, gene], running[FIRST_WEIGHT, gene] = (
-                    (value, w) if value > first else (first, first_weight)
-                )
+                running[FIRST, gene] = value if value > first else first
+                running[FIRST_WEIGHT, gene] = w if value > first else held
         for gene in range(n_genes):
             count, weights, squares = running[COUNT, gene], running[WEIGHTS, gene], running[SQUARES, gene]
             total, limit = running[TOTAL, gene], max(FREE_SD * sd[gene], LEAD * running[SECOND, gene])

@@ -96,7 +96,7 @@ def _terms(traits: Matrix, count: int) -> Matrix:
 
 def _fit_trend(spreads: Values, traits: Matrix, genes: Mask) -> Trend | None:
     """To the chosen genes. `spreads` holds each gene's variance, its degrees of freedom and its floor."""
-    n_genes = np.count_nonzero(genes)
+    n_genes = int(np.count_nonzero(genes))
     if n_genes < FEWEST_PRIOR_GENES:
         return None
     (variance, df, floor), traits = spreads.compress(genes, 1), traits.compress(genes, 1)

@@ -10,12 +10,13 @@ from standout.methods.subject_test.carriers import carriers, genes_with_several,
 from standout.methods.subject_test.layout import FEWEST_REFERENCE, Layout
 from standout.methods.subject_test.prediction import Predictor
 from standout.methods.subject_test.signal import Signal, fill_gaps
-from standout.methods.subject_test.sums import Codes, Mask, Values, column_sums, sums
+from standout.methods.subject_test.sums import Codes, Counts, Mask, Values, column_sums, sums
 
 SUSPICION = 0.05
 ACCEPTANCE = 0.01
 LONE_T = 5
 REFILLS = 3
+MOST_PICKED = 0.25
 
 
 class Residuals(NamedTuple):
@@ -41,29 +42,23 @@ def held_out_residuals(signal: Signal, layout: Layout, known: Predictor, full: P
     suspects = _lone(effects, full.leak)
     if full is not known:
         groups = _hidden_groups(signal, effects, layout, known, full)
-        genes, suspects[:, groups.genes] = groups.genes, groups.members
-        predicted[:, genes], effects[:, genes] = groups.predicted, groups.effects
+        suspects[:, groups.genes] = groups.members
+        predicted[:, groups.genes], effects[:, groups.genes] = groups.predicted, groups.effects
     suspects |= carriers(effects, SUSPICION)
     replaced = _with_relatives(suspects, effects, layout) if layout.has_relatives else suspects
 
     again = replaced.any(0) | signal.has_gaps
-    if again.mean() > 0.25:  # Picking so many out would cost more than predicting the rest again.
-        predicted = _refill(_without(replaced, standard, layout), predicted, full)
+    if again.mean() > MOST_PICKED:  # Picking so many out would cost more than predicting the rest again.
+        predicted = _refill(layout.without(replaced, standard), predicted, full)
     else:
-        kept = _without(replaced.compress(again, 1), standard.compress(again, 1), layout)
+        kept = layout.without(replaced.compress(again, 1), standard.compress(again, 1))
         predicted[:, again] = _refill(kept, predicted.compress(again, 1), full)
     return Residuals(np.subtract(standard, predicted, out=predicted), suspects, replaced)
 
 
-def _without(subjects: Mask, standard: Values, layout: Layout) -> Values:
-    kept = standard.copy()
-    kept[subjects[layout.subject]] = np.nan
-    return kept
-
-
-def _refill(kept: Values, predicted: Values, predictor: Predictor, rounds: int = REFILLS) -> Values:
+def _refill(kept: Values, predicted: Values, predictor: Predictor) -> Values:
     """Predict again and again, with the last prediction in the gaps. This uses `predicted` up."""
-    for _ in range(rounds):
+    for _ in range(REFILLS):
         predicted = predictor(fill_gaps(kept, predicted))
     return predicted
 
@@ -88,7 +83,8 @@ def _effects(residuals: Values, layout: Layout, predictor: Predictor) -> Values:
 
 def _lone(effects: Values, leak: Values) -> Mask:
     """Each gene's most extreme subject, if it is LONE_T standard deviations out once its leak is undone."""
-    top, (extreme, n, squares) = np.zeros(effects.shape[1], np.int32), np.zeros((3, effects.shape[1]), "f4")
+    top = np.zeros(effects.shape[1], np.int32)
+    extreme, n, squares = np.zeros((3, len(top)), np.float32)
     _extreme_and_rest(effects, leak, top, extreme, n, squares)
     genes = np.flatnonzero((extreme**2 * n > LONE_T**2 * squares) & (n > FEWEST_REFERENCE))
     lone = np.zeros(effects.shape, bool)
@@ -118,7 +114,7 @@ def _hidden_groups(
     group = carriers(_effects(plain, layout, known), SUSPICION)
     genes = genes_with_several(group)
     group, standard, filled, effects = (part.take(genes, 1) for part in (group, standard, filled, effects))
-    kept = _without(group, standard, layout)
+    kept = layout.without(group, standard)
     predicted = _refill(kept, _refill(kept, known(filled), known), full)
 
     after = _effects(standard - predicted, layout, full)
@@ -128,7 +124,7 @@ def _hidden_groups(
     log_factorial = log_factorials(layout.n_subjects)
     choices = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
     accepted = choices - (n - k - 1) * full.df_share / 2 * np.log(gain) < math.log(ACCEPTANCE)
-    return _Groups(*(part[..., accepted] for part in (genes, group, predicted, after)))
+    return _Groups(genes[accepted], group[:, accepted], predicted[:, accepted], after[:, accepted])
 
 
 @kernel
@@ -146,8 +142,9 @@ def _add_effects(residuals: Values, subjects: Codes, weights: Values, n: Values,
 
 @kernel
 def _extreme_and_rest(
-    effects: Values, leak: Values, top: Codes, extreme: Values, n: Values, squares: Values
+    effects: Values, leak: Values, top: Counts, extreme: Values, n: Values, squares: Values
 ) -> None:
+    """Who is the most extreme and by how much; then the count and sum of squares of the others' effects."""
     for subject in range(len(effects)):
         for gene in range(len(top)):
             value, held, holder = effects[subject, gene], extreme[gene], top[gene]

@@ -7,7 +7,7 @@ import numpy as np
 from standout.methods.subject_test import counts
 from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.residuals import Residuals
-from standout.methods.subject_test.signal import Signal, region_variance
+from standout.methods.subject_test.signal import Signal, fill_gaps, region_variance
 from standout.methods.subject_test.sums import Mask, Values, quotient
 
 SUSPECT_SD = 4.0
@@ -65,9 +65,7 @@ def score_samples(
         floor = 1 / (1 + noise.dispersion * signal.mean)
     n, _, squares = layout.by_region(z)
     genes = np.flatnonzero(residuals.suspects.any(0))
-    squares[:, genes] = _clipped_squares(
-        z.take(genes, 1), residuals.suspects.take(genes, 1)[layout.subject], layout
-    )
+    squares[:, genes] = _clipped_squares(z.take(genes, 1), residuals.suspects.take(genes, 1), layout)
     variance = np.maximum(region_variance(squares, n), floor)
     shares = quotient(n, n.sum(0))
     variance /= (variance * shares).sum(0)
@@ -77,8 +75,8 @@ def score_samples(
     return Scores(z, evening, log2fc, (shares * floor / variance).sum(0))
 
 
-def _clipped_squares(z: Values, suspect: Mask, layout: Layout) -> Values:
+def _clipped_squares(z: Values, suspects: Mask, layout: Layout) -> Values:
     """Each region's sum of squares. An outlier must not hide itself by making its regions look noisy."""
-    n, _, squares = layout.by_region(np.where(suspect, np.nan, z))
+    n, _, squares = layout.by_region(kept := layout.without(suspects, z))
     limit = SUSPECT_SD * np.sqrt(region_variance(squares, n))[layout.region]
-    return layout.by_region(np.where(suspect, np.minimum(np.abs(z), limit), z)).squares
+    return layout.by_region(fill_gaps(kept, np.minimum(np.abs(z), limit))).squares

@@ -76,7 +76,8 @@ def fit_tails(
         _histogram(positions[subjects], observed[subjects], tied, counts)
         return counts
 
-    tails = [fit_tail(stratum, df) for stratum in functools.reduce(np.add, each(count, _bands(positions)))]
+    strata = functools.reduce(np.add, each(count, _bands(positions)))
+    tails = list(each(functools.partial(fit_tail, df=df), list(strata)))
     # A mean of regions looks normal in the bulk even where its far tail is not, which the fit cannot see.
     far_df = FAR_DF_AGAINST_CONTROLS if has_cases else FAR_DF
     return tails[:2] + [tail._replace(far_df=far_df) for tail in tails[2:]]

@@ -32,7 +32,7 @@ from standout.methods.subject_test.tails import on_common_df, share_beyond
 
 LEAST_SPIKE = 2.0
 
-# NumPy keeps this setting for each thread.
+# NaN marks what is unknown, and arises as 0 / 0. Each thread has its own setting for that.
 _with_nan = np.errstate(divide="ignore", invalid="ignore")
 
 
@@ -57,7 +57,7 @@ def train(
     factors = list(each(find, designs))
     known = full = predictor(designs, layout)
     if any(found.scores.size for found in factors):
-        joined = n_factors is None and can_join(layout, np.count_nonzero(signal.status == Status.TESTED))
+        joined = n_factors is None and can_join(layout, int((signal.status == Status.TESTED).sum()))
         full = predictor([find(side_by_side(designs))] if joined else factors, layout)
     residuals = held_out_residuals(signal, layout, known, full)
     noise, z = sample_noise(residuals, values, signal, layout, full)
