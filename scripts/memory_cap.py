@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,8 +24,8 @@ def simulated(simulate: Callable[[Path], Any]) -> Iterator[tuple[Path, Any]]:
     """
     with tempfile.TemporaryDirectory(dir=sys.argv[1] if sys.argv[1:] else None) as folder:
         path = Path(folder, "input.h5ad")
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            outcome = pool.apply(simulate, [path])
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            outcome = pool.submit(simulate, path).result()
         yield path, outcome
 
 
