@@ -211,12 +211,13 @@ def _slope(
     for p in range(last):
         pivot = swept[p, p]
         inverse = 1 / pivot
-        for j in range(last + 1):
+        for j in range(last if ratio else 0):  # At 0 the normal matrix is diagonal already.
             if j != p:
                 factor = swept[j, p] * inverse
-                for k in range(p if j == last else 0, last + 1):
+                for k in range(last + 1):
                     swept[j, k] -= factor * swept[p, k]
                 swept[j, p] = factor
+        swept[last, last] -= swept[p, last] ** 2 * inverse
         for k in range(last + 1):
             swept[p, k] *= inverse
         swept[p, p], swept[last, p] = -inverse, pivot
