@@ -35,9 +35,8 @@ def greller_tobin(x: NDArray[np.float64], ceiling: float | None) -> GrellerTobin
     """
     gene = moments(x, linear=True)
     score, gap, ratio, pvalues = np.empty((4, x.shape[1]))
-    found = GrellerTobin(np.zeros(x.shape, np.int8), gene.status, score, gap, ratio, pvalues, gene.highest)
-    _neighbours(x, gap, ratio)
-    _judge(x, gene, float(ceiling or 0), found)
+    found = GrellerTobin(np.empty(x.shape, np.int8), gene.status, score, gap, ratio, pvalues, gene.highest)
+    _judge(x, gene, _neighbours(x), float(ceiling or 0), found)
     return found
 
 
@@ -55,10 +54,9 @@ def confidence(gap: float, log10_p: float) -> float:
 
 
 @kernel
-def _neighbours(
-    x: NDArray[np.float64], below_top: NDArray[np.float64], above_bottom: NDArray[np.float64]
-) -> None:
+def _neighbours(x: NDArray[np.float64]) -> NDArray[np.float64]:
     """Each gene's second highest and second lowest value."""
+    seconds = np.empty((2, x.shape[1]))
     strip = np.empty(4 * STRIP)
     top, next_top, bottom, next_bottom = 0, STRIP, 2 * STRIP, 3 * STRIP
     for start in range(0, x.shape[1], STRIP):
@@ -77,29 +75,38 @@ def _neighbours(
                     beaten if beaten < strip[next_bottom + lane] else strip[next_bottom + lane]
                 )
         for lane in range(width):
-            below_top[start + lane], above_bottom[start + lane] = (
-                strip[next_top + lane],
-                strip[next_bottom + lane],
-            )
+            seconds[0, start + lane] = strip[next_top + lane]
+            seconds[1, start + lane] = strip[next_bottom + lane]
+    return seconds
 
 
 @kernel
-def _judge(x: NDArray[np.float64], summary: Moments, ceiling: float, found: GrellerTobin) -> None:
+def _judge(
+    x: NDArray[np.float64],
+    summary: Moments,
+    seconds: NDArray[np.float64],
+    ceiling: float,
+    found: GrellerTobin,
+) -> None:
     counts, total, _, lowest, highest, _, status = summary
     calls, _, score, gap, ratio, pvalues, _ = found
+    extremes, signs = np.empty(len(counts)), np.empty(len(counts), np.int8)
     for gene in range(len(counts)):
-        if status[gene] != Status.TESTED.value:
-            score[gene] = gap[gene] = ratio[gene] = pvalues[gene] = np.nan
-            continue
-        n, unit = counts[gene], max(highest[gene], ceiling)
-        above, below = highest[gene] - gap[gene], ratio[gene] - lowest[gene]
-        up = above >= below
-        extreme = highest[gene] if up else lowest[gene]
-        gap[gene], ratio[gene] = max(above, below) / unit, max(above, below) / (highest[gene] - lowest[gene])
-        baseline = (total[gene] - extreme) / ((n - 1) * unit)
-        crowding = ((baseline if up else 1 - baseline) / MIDPOINT) ** STEEPNESS
-        pvalues[gene], score[gene] = (1 - ratio[gene] / (1 + crowding)) ** (n - 2), 0.0
-        if pvalues[gene] <= 10.0**WEAK_LOG10_P:
+        n, high, low = counts[gene], highest[gene], lowest[gene]
+        unit = (high if high > ceiling else ceiling) if status[gene] == Status.TESTED.value else np.nan
+        above, below = high - seconds[0, gene], seconds[1, gene] - low
+        distance, extremes[gene], signs[gene] = (above, high, 1) if above >= below else (below, low, -1)
+        gap[gene] = distance / unit
+        ratio[gene] = distance / (high - low) if unit > 0 else np.nan
+        baseline = (total[gene] - extremes[gene]) / ((n - 1) * unit)
+        crowding = ((baseline if above >= below else 1 - baseline) / MIDPOINT) ** STEEPNESS
+        pvalues[gene] = 1 - ratio[gene] / (1 + crowding)
+    for gene in range(len(counts)):
+        pvalues[gene] **= max(counts[gene] - 2, 1)
+        score[gene] = np.nan if np.isnan(gap[gene]) else 0.0
+        if gap[gene] >= WEAK_GAP and pvalues[gene] <= 10.0**WEAK_LOG10_P:
             score[gene] = confidence(gap[gene], math.log10(pvalues[gene]))
-            for row in range(len(x) if score[gene] > 0 else 0):
-                calls[row, gene] = (x[row, gene] == extreme) * (1 if up else -1)
+        extremes[gene] = extremes[gene] if score[gene] > 0 else np.nan
+    for row in range(len(x)):
+        for gene in range(len(counts)):
+            calls[row, gene] = signs[gene] * (x[row, gene] == extremes[gene])
