@@ -18,6 +18,11 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+def counted(count: int, noun: str) -> str:
+    """As in "1 gene" and "2,000 genes"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def require(condition: object, message: str) -> None:
     """Raise `message` unless `condition` holds."""
     if not condition:

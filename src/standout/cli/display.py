@@ -8,7 +8,7 @@ import pandas as pd
 from anndata import AnnData
 
 import standout as so
-from standout.errors import listing
+from standout.errors import counted, listing
 
 WIDEST_CELL = 26
 MOST_COLUMNS = 9
@@ -20,10 +20,10 @@ def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
     about = so.get.describe(adata, key)
     unit = about.unit
     if unit in hits:
-        genes, units = _count(hits["gene"].nunique(), "gene"), _count(hits[unit].nunique(), unit)
-        found = f"{_count(len(hits), 'hit')} in {genes} and {units}"
+        genes, units = counted(hits["gene"].nunique(), "gene"), counted(hits[unit].nunique(), unit)
+        found = f"{counted(len(hits), 'hit')} in {genes} and {units}"
     else:
-        found = f"{_count(len(hits), 'gene')} ranked"
+        found = f"{counted(len(hits), 'gene')} ranked"
     click.echo(f"\n{click.style(key, bold=True)}: {found if len(hits) else 'no hits'}")
     for remark in [*_gene_remarks(adata, about, hits), *_design_remarks(adata, about)]:
         click.echo(f"  {remark}")
@@ -94,7 +94,3 @@ def _cell(value: Any) -> str:
         return f"{value:.2g}" if abs(value) < 0.01 else f"{value:.3g}"
     text = "".join(letter if letter.isprintable() else " " for letter in str(value))
     return text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 3] + "..."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

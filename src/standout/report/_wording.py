@@ -9,6 +9,8 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from standout.errors import counted
+
 
 @functools.cache
 def text(name: str) -> dict[str, Any]:
@@ -32,10 +34,6 @@ def environment(folder: str, *, autoescape: bool) -> jinja2.Environment:
 
 def whole(count: int) -> str:
     return f"{count:,}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def number(value: float, digits: int = 3) -> str:
