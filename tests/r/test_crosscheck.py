@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import standout as so
 from standout.cli import main
-from standout.r._checks import mixed_model
+from standout.r._checks import mixed_model, tissues
 
 KADOTA_STYLE = Path(__file__).with_name("kadota_style.R")
 
@@ -173,6 +173,16 @@ def test_settings_that_the_published_function_lacks(atlas, options, reason):
     row = check(atlas).loc["aic", "calls"]
     assert row["verdict"] == "not checked"
     assert reason in row["note"]
+
+
+def test_results_share_the_references_answers_only_if_they_ask_the_same(atlas, monkeypatch):
+    so.tl.roku(atlas, n_max=0.25, scale="log2")
+    so.tl.aic(atlas, n_max=0.5, scale="log2", key_added="wider")
+    asked, compute = [], tissues.compute
+    monkeypatch.setattr(tissues, "compute", lambda name, *rest: asked.append(name) or compute(name, *rest))
+    verdicts = check(atlas)["verdict"].xs("calls", level="quantity")
+    assert list(verdicts[["aic", "roku", "wider"]]) == ["agrees", "agrees", "not checked"]
+    assert asked.count("published_aic") == 2
 
 
 def test_a_file_with_tccs_interface_as_notepad_saves_it(atlas, tmp_path):

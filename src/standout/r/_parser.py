@@ -22,7 +22,7 @@ _info = functools.lru_cache(parse_r_object_info)
 def parse(serialised: memoryview) -> RData:
     """Compact vectors are left as they are: rdata's expansion loses NA and has no size limit."""
     if serialised[:2] != b"X\n":
-        return parse_data(serialised, expand_altrep=False, extension=".rds")
+        return parse_data(bytes(serialised), expand_altrep=False, extension=".rds")
     parser = _Parser(serialised[2:])
     parsed = parser.parse_all()
     parser.check_complete()
