@@ -23,16 +23,16 @@ print(time.perf_counter() - start)
 
 
 def studies() -> Iterator[tuple[str, AnnData]]:
-    for subjects, regions in ((14, 2), (9, 20)):
-        adata = so.datasets.simulate(n_subjects=subjects, n_regions=regions, n_genes=55_000)
+    for subjects, regions, genes in ((14, 2, 55_000), (9, 20, 55_000), (500, 10, 5_000)):
+        adata = so.datasets.simulate(n_subjects=subjects, n_regions=regions, n_genes=genes)
         for method in (so.tl.subject_outliers, so.tl.eva, so.tl.mixed_model):
             method(adata, scale="log2")
-        yield f"{subjects} subjects x {regions} regions x 55,000 genes", adata
-    for tissues, genes, selective in ((36, 22_283, 8_000), (100, 55_000, 55_000)):
+        yield f"{subjects} subjects x {regions} regions x {genes:,} genes", adata
+    for tissues, genes, selective in ((36, 22_283, 8_000), (100, 55_000, 55_000), (1_000, 4_000, 4_000)):
         adata = so.datasets.simulate_tissues(n_tissues=tissues, n_genes=genes, n_selective=selective)
         for method in (so.tl.tissue_outliers, so.tl.aic, so.tl.sprent, so.tl.roku):
             method(adata, scale="log2")
-        yield f"{tissues} tissues x {genes:,} genes", adata
+        yield f"{tissues:,} tissues x {genes:,} genes", adata
 
 
 def main(files: list[str]) -> None:
