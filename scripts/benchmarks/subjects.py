@@ -1,6 +1,7 @@
 """The subject test and median Z, beside median Z in NumPy; and the scoring of methods, beside a sort."""
 
 import functools
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -61,7 +62,8 @@ def plain_median_z(matrix: Any, n_subjects: int, *, counts: bool, gaps: bool) ->
         factors = np.linalg.svd(filled, full_matrices=False)[0][:, : round(FACTOR_SHARE * n_subjects)]
         values -= factors @ (factors.T @ filled)
         z[:, region] = values / np.maximum(std(values, axis=0), 1e-6)
-    return median(z, axis=1)
+    with warnings.catch_warnings(action="ignore"):  # A subject may lack a gene in every region.
+        return median(z, axis=1)
 
 
 def plain_scores(adata: AnnData, key: str) -> tuple[float, ...]:

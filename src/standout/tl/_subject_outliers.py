@@ -1,6 +1,7 @@
 """The recommended subject test."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from standout.errors import listing, require, require_fdr
 from standout.get import symbols
 from standout.methods.subject_test.decision import decide
 from standout.methods.subject_test.layout import FEWEST_REFERENCE
+from standout.methods.subject_test.model import Tested
 from standout.model import workers
 from standout.model.covariates import covariate_matrix
 from standout.model.design import Cohort
@@ -81,9 +83,7 @@ def subject_outliers(
         n_factors=n_factors,
         exclude_flagged=exclude_flagged,
     )
-    result = _result(expression, trained, columns, fdr)
-    result.samples = flags
-    result.summary = {**result.summary, "regions": cohort.regions.labels}
+    result = _result(expression.map(trained.test), trained, flags, cohort, columns, fdr)
     parameters = cohort.parameters | {
         "covariates": covariates or None,
         "n_factors": n_factors,
@@ -136,9 +136,13 @@ def _candidate_columns(adata: AnnData, candidates: list[str]) -> NDArray[np.intp
 
 
 def _result(
-    expression: Expression, trained: Trained, candidates: slice | NDArray[np.intp], fdr: float
+    tested: Tested,
+    trained: Trained,
+    flags: dict[str, Any],
+    cohort: Cohort,
+    candidates: slice | NDArray[np.intp],
+    fdr: float,
 ) -> Result:
-    tested = expression.map(trained.test)
     decision = decide(tested, trained.model, candidates, fdr, workers.on_threads)
     cells = {
         "log2fc": tested.log2fc,
@@ -154,7 +158,8 @@ def _result(
         "df": trained.model.df,
         "tail_width": [float(tail.width) for tail in decision.tails],
         "tail_df": [tail.df for tail in decision.tails],
+        "regions": cohort.regions.labels,
         "hidden_factors": trained.n_factors,
     }
     genes = {"detectable_fold": decision.detectable_fold}
-    return Result(tested.status, decision.calls, cells, genes=genes, summary=summary)
+    return Result(tested.status, decision.calls, cells, genes=genes, samples=flags, summary=summary)

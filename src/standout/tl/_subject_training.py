@@ -32,6 +32,19 @@ class Trained(NamedTuple):
         return self.model.test(self.rows.values(block))
 
 
+class _Sample(NamedTuple):
+    """`values` are rows x the genes to learn from."""
+
+    rows: Rows
+    layout: Layout
+    values: NDArray[np.float32]
+
+    def keep(self, chosen: NDArray[np.bool_]) -> "_Sample":
+        if chosen.all():
+            return self
+        return _Sample(self.rows.keep(chosen), self.layout.keep(chosen), self.values[chosen])
+
+
 def train_on_cohort(
     adata: AnnData,
     cohort: Cohort,
@@ -43,9 +56,34 @@ def train_on_cohort(
     exclude_flagged: bool,
 ) -> tuple[Trained, dict[str, Any]]:
     """The trained test, and each sample's flags and scores. `covariates` are samples x terms."""
-    rows, sample = Rows.of(cohort, expression.scale), gene_sample(expression, cohort)
-    values = rows.values(sample)
-    del sample
+    sample = _training_sample(cohort, expression, covariates, families)
+
+    def train_on(sample: _Sample) -> tuple[Model, Checks]:
+        return train(sample.values, sample.layout, n_factors, adata.n_vars, workers.on_threads)
+
+    # One thread rounds alike on every run, and is as fast on matrices this small.
+    with workers.one_blas_thread():
+        sample = _testable(adata, sample)
+        model, checks = train_on(sample)
+        flags = _flags(adata, cohort, sample.rows, checks, exclude_flagged)
+        sound = ~checks.odd & (checks.swaps.partner < 0)
+        if exclude_flagged and not sound.all():
+            sample = _testable(adata, sample.keep(sound))
+            model, checks = train_on(sample)
+    if n_factors and (short := checks.n_factors < n_factors).any():
+        log.warning(
+            f"There are too few subjects or genes for n_factors={n_factors} in "
+            f"{listing(cohort.regions.labels[short])}. As many as possible were removed, which leaves little "
+            "to test: give fewer, or let the data decide."
+        )
+    return Trained(model, sample.rows, checks.n_factors), flags
+
+
+def _training_sample(
+    cohort: Cohort, expression: Expression, covariates: NDArray[np.float64], families: NDArray[np.intp]
+) -> _Sample:
+    """Without the rows that have no value."""
+    rows = Rows.of(cohort, expression.scale)
     layout = Layout(
         rows.subject,
         rows.region,
@@ -55,34 +93,13 @@ def train_on_cohort(
         cohort.is_reference,
         len(cohort.regions),
     )
-
-    def train_on(chosen: NDArray[np.bool_]) -> tuple[Trained, Checks]:
-        """Those of the `chosen` rows that cannot be tested are struck from it."""
-        chosen[np.flatnonzero(chosen)] = _testable(adata, rows.keep(chosen), layout.keep(chosen))
-        kept = values if chosen.all() else values[chosen]
-        model, checks = train(kept, layout.keep(chosen), n_factors, adata.n_vars, workers.on_threads)
-        return Trained(model, rows.keep(chosen), checks.n_factors), checks
-
-    # One thread rounds alike on every run, and is as fast on matrices this small.
-    with workers.one_blas_thread():
-        chosen = ~np.isnan(values).all(axis=1)
-        trained, checks = train_on(chosen)
-        flags = _flags(adata, cohort, trained.rows, checks, exclude_flagged)
-        sound = ~checks.odd & (checks.swaps.partner < 0)
-        if exclude_flagged and not sound.all():
-            chosen[np.flatnonzero(chosen)] = sound
-            trained, _ = train_on(chosen)
-    if n_factors and (short := trained.n_factors < n_factors).any():
-        log.warning(
-            f"There are too few subjects or genes for n_factors={n_factors} in "
-            f"{listing(cohort.regions.labels[short])}. As many as possible were removed, which leaves little "
-            "to test: give fewer, or let the data decide."
-        )
-    return trained, flags
+    values = rows.values(gene_sample(expression, cohort))
+    return _Sample(rows, layout, values).keep(~np.isnan(values).all(axis=1))
 
 
-def _testable(adata: AnnData, rows: Rows, layout: Layout) -> NDArray[np.bool_]:
-    """The rows that have something to be compared with."""
+def _testable(adata: AnnData, sample: _Sample) -> _Sample:
+    """Without the rows that have nothing to be compared with."""
+    rows, layout, _ = sample
     usable = predictable(layout)
     cause = f"a region needs {FEWEST_REFERENCE} usable reference subjects"
     if layout.covariates.size:
@@ -99,7 +116,7 @@ def _testable(adata: AnnData, rows: Rows, layout: Layout) -> NDArray[np.bool_]:
         log.warning(
             f"Not tested, since {cause}: {listing(adata.obs_names[rows.on_samples(~usable, False)])}."
         )
-    return usable
+    return sample.keep(usable)
 
 
 def _flags(adata: AnnData, cohort: Cohort, rows: Rows, checks: Checks, excluded: bool) -> dict[str, Any]:

@@ -34,6 +34,8 @@ def decide(tested: Tested, model: Model, candidates: Codes | slice, fdr: float, 
     A p-value from one region is at least the rate of spikes that large: the chance that a single measurement
     is simply bad.
     """
+    # Found first, while there is room for the masks.
+    upward = 3 if np.count_nonzero(tested.observed > 1) > np.count_nonzero(tested.observed == 1) else 1
     tails = fit_tails(tested.position, tested.observed, tested.tied, model.df, model.layout.has_cases, each)
     beyond = np.array(list(each(Tail.beyond, tails)))
     table = np.vstack([np.maximum(beyond[:2], model.spikes / 2), beyond[2:]])
@@ -48,7 +50,6 @@ def decide(tested: Tested, model: Model, candidates: Codes | slice, fdr: float, 
     calls.flat[called] = np.sign(score.flat[called])
 
     next_call = fdr * min((len(called) + 1) / max(n_tests, 1), 1)
-    upward = 3 if np.count_nonzero(tested.observed > 1) > np.count_nonzero(tested.observed == 1) else 1
     poisson_share = tested.floor_share * (model.layout.depth is not None)
     folds = _detectable_fold(tested.error, poisson_share, next_call, tails[upward], beyond[upward])
     # Genes that are mostly zeros would dominate the typical figure in RNA-seq.

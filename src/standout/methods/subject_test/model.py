@@ -55,7 +55,9 @@ class Model(NamedTuple):
         residuals = held_out_residuals(signal, self.layout, self.known, self.full)
         scores = score_samples(residuals, values, signal, self.layout, self.noise)
         pooled = pool(scores, residuals.suspects, signal.level, self.layout, self.noise)
-        t, df, error, floor_share = studentise(pooled, residuals, self.layout, self.prior, self.full)
+        t, df, error, floor_share = studentise(
+            pooled, residuals.suspects, residuals.replaced, self.layout, self.prior, self.full
+        )
         size = on_common_df(t, df, self.df)
         self._limit_to_own_region(size, scores.z, pooled)
         status, untested = signal.status, np.isnan(size).all(0)

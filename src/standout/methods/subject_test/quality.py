@@ -1,12 +1,17 @@
 """Samples that are odd as a whole, or that look like another subject."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from standout.methods.subject_test.factors import Factors
 from standout.methods.subject_test.layout import Layout
-from standout.methods.subject_test.signal import fill_gaps
+from standout.methods.subject_test.noise import spread
+from standout.methods.subject_test.prediction import Predictor, predictor
+from standout.methods.subject_test.scores import Noise
+from standout.methods.subject_test.signal import Signal, fill_gaps
 from standout.methods.subject_test.sums import Codes, Mask, Values, median, quotient
 
 ODD_SCORE = 2.5
@@ -26,6 +31,39 @@ class Swaps(NamedTuple):
     score: Values
 
 
+class Checks(NamedTuple):
+    """For each row, but for the count of hidden factors in each region. `before` and `after` are sketches."""
+
+    odd: Mask
+    odd_score: Values
+    swaps: Swaps
+    before: Values
+    after: Values
+    n_factors: NDArray[np.int32]
+
+
+def check_samples(
+    signal: Signal,
+    z: Values,
+    factors: list[Factors],
+    layout: Layout,
+    known: Predictor,
+    noise: Noise,
+    n_genes: int,
+) -> Checks:
+    """`z` is residuals in units of the noise, for some of `n_genes` genes. `factors` are each region's."""
+    filled = signal.filled
+    # A sample whose covariates are far from the reference's is hard to predict, but not odd.
+    after, before = noise.sample / known.error, spread(signal.standard - known(filled)) / known.error
+    odd, odd_score = _odd_samples(z, after, before, layout, n_genes)
+    # Regions that predict one another would explain a swapped sample by its true owner, and so hide the swap.
+    regional = predictor(factors, replace(layout, is_reference=np.ones(layout.n_subjects, bool)))
+    swaps = _swaps(filled - regional(filled), layout)
+    n_found = np.zeros(layout.n_regions, np.int32)
+    n_found[np.unique(layout.region)] = [found.scores.shape[1] for found in factors]
+    return Checks(odd, odd_score, swaps, _sketch(filled), _sketch(z), n_found)
+
+
 def _relative_to_peers(values: Values, layout: Layout) -> Values:
     """Each row's value over the median in its region. Three or more cases are compared among themselves."""
     relative = np.empty_like(values)
@@ -38,7 +76,7 @@ def _relative_to_peers(values: Values, layout: Layout) -> Values:
     return relative
 
 
-def odd_samples(
+def _odd_samples(
     z: Values, after: Values, before: Values, layout: Layout, n_genes: int
 ) -> tuple[Mask, Values]:
     """Flags and scores. `z` is rows x some of `n_genes` genes of standardised residuals.
@@ -55,7 +93,7 @@ def odd_samples(
     return (n_seen >= FEWEST_GENES) & ((score > ODD_SCORE) | often_wild), score
 
 
-def swaps(residuals: Values, layout: Layout) -> Swaps:
+def _swaps(residuals: Values, layout: Layout) -> Swaps:
     """Compare each row with every subject's mean over the other regions.
 
     The score is by how much the best other subject beats the row's own, in units of a typical row's
@@ -95,7 +133,7 @@ def _lengths(rows: Values) -> Values:
     return np.sqrt(np.einsum("ij,ij->i", rows, rows))
 
 
-def sketch(values: Values) -> NDArray[np.float32]:
+def _sketch(values: Values) -> NDArray[np.float32]:
     """At most SKETCH_WIDTH columns whose rows correlate about as those of `values` do."""
     values = fill_gaps(values, np.zeros_like(values))
     np.clip(values, -WILD_SD, WILD_SD, out=values)

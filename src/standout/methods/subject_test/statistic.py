@@ -11,7 +11,6 @@ from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.pooling import Pooled
 from standout.methods.subject_test.prediction import Predictor
 from standout.methods.subject_test.prior import Prior
-from standout.methods.subject_test.residuals import Residuals
 from standout.methods.subject_test.sums import Codes, Mask, Sums, Values, quotient, sums
 
 CARRIER_ALPHA = 1e-3
@@ -31,7 +30,7 @@ class Statistic(NamedTuple):
 
 
 def studentise(
-    pooled: Pooled, residuals: Residuals, layout: Layout, prior: Prior, predictor: Predictor
+    pooled: Pooled, suspects: Mask, replaced: Mask, layout: Layout, prior: Prior, predictor: Predictor
 ) -> Statistic:
     """t = effect / s, where s^2 = (v s_other^2 + v0 s0^2) / (v + v0), or the gene's floor if that is more.
 
@@ -41,7 +40,7 @@ def studentise(
     prior_variance, prior_df = prior.of(pooled)
     effects = pooled.reference_effects(layout)
     # One suspect is safe to set aside. Several would flatter one another, unless the evidence is strong.
-    aside, several = residuals.suspects.copy(), genes_with_several(residuals.suspects)
+    aside, several = suspects.copy(), genes_with_several(suspects)
     aside[:, several] = carriers(
         effects[:, several], CARRIER_ALPHA, (prior_variance[several], prior_df[several])
     )
@@ -61,7 +60,7 @@ def studentise(
         variance += from_prior
         return np.maximum(variance, floor, out=variance)
 
-    variance = moderated(_variance_of_others(own, n, squares, residuals.replaced, layout, predictor.leak))
+    variance = moderated(_variance_of_others(own, n, squares, replaced, layout, predictor.leak))
     t = np.divide(pooled.effect, np.sqrt(variance, out=variance), out=variance)
     typical = moderated(quotient(squares, n))
     return Statistic(t, total_df, np.sqrt(typical) * pooled.unit, pooled.floor / typical)

@@ -2,16 +2,11 @@
 
 import functools
 import operator
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from standout.methods.status import Status
-from standout.methods.subject_test import quality
 from standout.methods.subject_test.factors import (
-    Factors,
     can_join,
     find_factors,
     region_designs,
@@ -23,9 +18,10 @@ from standout.methods.subject_test.noise import around_one, sample_noise, spread
 from standout.methods.subject_test.pooling import Pooled, pool
 from standout.methods.subject_test.prediction import Predictor, predictor
 from standout.methods.subject_test.prior import fit_prior
-from standout.methods.subject_test.residuals import Residuals, held_out_residuals
+from standout.methods.subject_test.quality import Checks, check_samples
+from standout.methods.subject_test.residuals import held_out_residuals
 from standout.methods.subject_test.scores import Noise, score_samples
-from standout.methods.subject_test.signal import Signal, prepare
+from standout.methods.subject_test.signal import prepare
 from standout.methods.subject_test.statistic import studentise, within_region
 from standout.methods.subject_test.sums import Each, Mask, Values, median
 from standout.methods.subject_test.tails import on_common_df, share_beyond
@@ -36,80 +32,51 @@ LEAST_SPIKE = 2.0
 _with_nan = np.errstate(divide="ignore", invalid="ignore")
 
 
-class Checks(NamedTuple):
-    """For each row, but for the count of hidden factors in each region. `before` and `after` are sketches."""
-
-    odd: Mask
-    odd_score: Values
-    swaps: quality.Swaps
-    before: Values
-    after: Values
-    n_factors: NDArray[np.int32]
-
-
 @_with_nan
 def train(
     values: Values, layout: Layout, n_factors: int | None, n_genes: int, each: Each
 ) -> tuple[Model, Checks]:
     """Learn from rows x some of `n_genes` genes. `n_factors` is for each region; None is automatic."""
     signal, designs = prepare(values, layout), region_designs(layout)
+    tested = signal.status == Status.TESTED
     find = _with_nan(functools.partial(find_factors, signal.filled, layout, n_factors))
-    factors = list(each(find, designs))
+    joint = [side_by_side(designs)] if n_factors is None and can_join(layout, int(tested.sum())) else []
+    found = list(each(find, joint + designs))
+    joint, factors = found[: len(joint)], found[len(joint) :]
     known = full = predictor(designs, layout)
-    if any(found.scores.size for found in factors):
-        joined = n_factors is None and can_join(layout, int((signal.status == Status.TESTED).sum()))
-        full = predictor([find(side_by_side(designs))] if joined else factors, layout)
+    if any(regional.scores.size for regional in factors):
+        full = predictor(joint or factors, layout)
     residuals = held_out_residuals(signal, layout, known, full)
     noise, z = sample_noise(residuals, values, signal, layout, full)
+    scores = score_samples(residuals, values, signal, layout, noise)
+    suspects, replaced = residuals.suspects, residuals.replaced
+    pooled = pool(scores, suspects, signal.level, layout, noise)
     steps = [
-        functools.partial(_model, values, signal, residuals, layout, known, full, noise),
-        functools.partial(_checks, signal, z, factors, layout, known, noise, n_genes),
+        functools.partial(_model, scores.z, pooled, suspects, replaced, tested, layout, known, full, noise),
+        functools.partial(check_samples, signal, z, factors, layout, known, noise, n_genes),
     ]
-    model, checks = each(operator.call, steps)
+    del scores, residuals  # The steps run side by side, and need the room.
+    model, checks = each(_with_nan(operator.call), steps)
     return model, checks
 
 
-@_with_nan
 def _model(
-    values: Values,
-    signal: Signal,
-    residuals: Residuals,
+    z: Values,
+    pooled: Pooled,
+    suspects: Mask,
+    replaced: Mask,
+    tested: Mask,
     layout: Layout,
     known: Predictor,
     full: Predictor,
     noise: Noise,
 ) -> Model:
     """Add the noise of each subject's effect, the prior and the rate of spikes."""
-    scores = score_samples(residuals, values, signal, layout, noise)
-    pooled, z = pool(scores, residuals.suspects, signal.level, layout, noise), scores.z
-    del scores
-    t, df, *_ = studentise(pooled, residuals, layout, fit_prior(pooled, layout, full), full)
+    t, df, *_ = studentise(pooled, suspects, replaced, layout, fit_prior(pooled, layout, full), full)
     noise = noise._replace(subject=around_one(spread(t)))
     prior = fit_prior(pooled._replace(effect=pooled.effect / noise.subject[:, None]), layout, full)
-    typical_df = median(df[signal.status == Status.TESTED], 1)
+    typical_df = median(df[tested], 1)
     return Model(layout, known, full, noise, prior, typical_df, _spikes(z, pooled, layout, typical_df))
-
-
-@_with_nan
-def _checks(
-    signal: Signal,
-    z: Values,
-    factors: list[Factors],
-    layout: Layout,
-    known: Predictor,
-    noise: Noise,
-    n_genes: int,
-) -> Checks:
-    filled = signal.filled
-    # A sample whose covariates are far from the reference's is hard to predict, but not odd.
-    after, before = noise.sample / known.error, spread(signal.standard - known(filled)) / known.error
-    odd, odd_score = quality.odd_samples(z, after, before, layout, n_genes)
-    # Regions that predict one another would explain a swapped sample by its true owner, and so hide the swap.
-    regional = predictor(factors, replace(layout, is_reference=np.ones(layout.n_subjects, bool)))
-    swaps = quality.swaps(filled - regional(filled), layout)
-    n_found = np.zeros(layout.n_regions, np.int32)
-    n_found[np.unique(layout.region)] = [found.scores.shape[1] for found in factors]
-    return Checks(odd, odd_score, swaps, quality.sketch(filled), quality.sketch(z), n_found)
 
 
 def _spikes(z: Values, pooled: Pooled, layout: Layout, common_df: float) -> Values:
