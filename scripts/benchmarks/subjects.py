@@ -47,8 +47,13 @@ def cohort(n_subjects: int, n_regions: int, n_genes: int, kind: str) -> AnnData:
     return adata
 
 
-def plain_median_z(matrix: Any, n_subjects: int, *, counts: bool, gaps: bool) -> np.ndarray:
-    """As an analyst would write it: an SVD for each region, and the nan functions only if there are gaps."""
+def plain_median_z(
+    matrix: Any, n_subjects: int, *, counts: bool = False, gaps: bool = False, tuned: bool = False
+) -> np.ndarray:
+    """As an analyst would write it: an SVD for each region, and the nan functions only if there are gaps.
+
+    The `tuned` version takes the same components from the subjects' covariance, which is faster.
+    """
     if counts:
         depth = np.asarray(matrix.sum(axis=1))
         matrix = np.log2(matrix.toarray() / (depth / depth.mean()) + 1)
@@ -59,7 +64,11 @@ def plain_median_z(matrix: Any, n_subjects: int, *, counts: bool, gaps: bool) ->
         values = cube[:, region]
         values = (values - mean(values, axis=0)) / np.maximum(std(values, axis=0), 1e-6)
         filled = np.where(np.isnan(values), 0, values) if gaps else values
-        factors = np.linalg.svd(filled, full_matrices=False)[0][:, : round(FACTOR_SHARE * n_subjects)]
+        if tuned:
+            components = np.linalg.eigh(filled @ filled.T)[1][:, ::-1]
+        else:
+            components = np.linalg.svd(filled, full_matrices=False)[0]
+        factors = components[:, : round(FACTOR_SHARE * n_subjects)].copy()
         values -= factors @ (factors.T @ filled)
         z[:, region] = values / np.maximum(std(values, axis=0), 1e-6)
     with warnings.catch_warnings(action="ignore"):  # A subject may lack a gene in every region.
@@ -97,6 +106,9 @@ def cases() -> Iterator[Case]:
         for method, options in ((so.tl.subject_outliers, {}), (so.tl.median_z, {"n_factors": FACTOR_SHARE})):
             ours = FirstCall(method, adata, scale=scale, **options)
             yield Case(method.__name__, data, ours, "NumPy median Z", peer, matrix=adata.X)
+            if (n_subjects, n_regions, n_genes, kind) in COHORTS[:4]:
+                tuned = functools.partial(peer, tuned=True)
+                yield Case(method.__name__, data, ours, "the same, tuned", tuned, matrix=adata.X)
     for n_subjects, n_regions, n_genes, kind in COHORTS[:3]:
         adata = cohort(n_subjects, n_regions, n_genes, kind)
         so.tl.subject_outliers(adata, scale="log2")
