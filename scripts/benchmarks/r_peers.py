@@ -1,18 +1,15 @@
 """The published methods beside the R packages that implement them, each where it is installed."""
 
-import functools
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from anndata import AnnData
 from benchmarks.case import Case, FirstCall
+from benchmarks.r_session import in_r, installed
 
 import standout as so
-from standout.r._session import call, package_version, start
-from standout.r._to_r import to_r
 
 ATLAS = Path(__file__).resolve().parents[3] / "shared" / "data" / "gse2361_ge2005.h5ad"
 
@@ -39,27 +36,11 @@ MVTNORM = """function(thresholds, rho, df) for (i in seq_along(rho)) {
 
 
 def cases() -> Iterator[Case]:
-    if _installed("TCC"):
+    if installed("TCC"):
         yield _roku()
     yield from _mixed_models()
-    if _installed("mvtnorm"):
+    if installed("mvtnorm"):
         yield from _pvalues()
-
-
-@functools.cache
-def _installed(*packages: str) -> bool:
-    try:
-        return all(map(package_version, packages))
-    except so.StandoutError as reason:
-        print(f"Left out: {reason}", file=sys.stderr)
-        return False
-
-
-def _in_r(source: str, *arguments: Any) -> Callable[[], Any]:
-    """The data is moved to R now, so that only the computation is timed."""
-    return functools.partial(
-        call, "do.call", start().evalr(source), start().ListSexpVector(list(map(to_r, arguments)))
-    )
 
 
 def _roku() -> Case:
@@ -71,7 +52,7 @@ def _roku() -> Case:
         values = adata.X
     data = f"{name}, {adata.n_obs} x {adata.n_vars:,}"
     ours = FirstCall(so.tl.roku, adata, scale=scale)
-    return Case("tl.roku", data, ours, "TCC::ROKU", _in_r(ROKU, values.T), goal=1000, matrix=adata.X)
+    return Case("tl.roku", data, ours, "TCC::ROKU", in_r(ROKU, values.T), goal=1000, matrix=adata.X)
 
 
 def _mixed_models() -> Iterator[Case]:
@@ -89,8 +70,8 @@ def _mixed_models() -> Iterator[Case]:
                 ("nlme::lme", ["nlme"], NLME, min(peer_genes, 100), 2),
                 ("limma::duplicateCorrelation", ["limma", "statmod"], LIMMA, peer_genes, 2),
             ):
-                if _installed(*packages) and (source is NLME or adata.n_obs <= MOST_DENSE_SAMPLES):
-                    peer = _in_r(source, adata.X[:, :genes].T, design)
+                if installed(*packages) and (source is NLME or adata.n_obs <= MOST_DENSE_SAMPLES):
+                    peer = in_r(source, adata.X[:, :genes].T, design)
                     yield Case("tl.mixed_model", data, ours, name, peer, goal, n_genes / genes, adata.X)
 
 
@@ -104,7 +85,7 @@ def _pvalues() -> Iterator[Case]:
         ours = FirstCall(so.tl.eva, adata.copy(), **options)
         so.tl.eva(adata, **options)
         thresholds, rho = _integrals(adata[:, so.get.calls(adata, "eva").any()].copy(), n_regions)
-        peer = _in_r(MVTNORM, thresholds[:peer_integrals], rho[:peer_integrals], n_subjects - 1)
+        peer = in_r(MVTNORM, thresholds[:peer_integrals], rho[:peer_integrals], n_subjects - 1)
         data = f"{n_subjects} x {n_regions} x 4,000, {len(rho):,} p-values"
         share = len(rho) / len(rho[:peer_integrals])
         yield Case("tl.eva", data, ours, "mvtnorm::pmvt", peer, peer_scale=share, matrix=adata.X)

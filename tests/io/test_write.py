@@ -13,7 +13,7 @@ from scipy import sparse
 
 import standout as so
 from standout import StandoutError
-from standout.model.source import dense
+from standout.model.matrix import dense
 
 X = np.random.default_rng(0).poisson(1, (23, 17)).astype(np.float32)
 either_format = pytest.mark.parametrize("suffix", [".h5ad", ".zarr"])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
 from standout.methods.status import Status
-from standout.model.source import read_rows
+from standout.model.matrix import read_rows
 from standout.model.stored import Stored
 
 SINGULAR = {"pvalues": "pvalue", "qvalues": "qvalue"}

@@ -8,7 +8,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout.errors import listing, require
-from standout.model.source import read_rows
+from standout.model.matrix import read_rows
 from standout.model.stored import Stored
 
 

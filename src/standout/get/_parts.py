@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from standout.get._matrices import cell_values
 from standout.model.expression import Expression
-from standout.model.source import read_cells
+from standout.model.matrix import read_cells
 from standout.model.stored import Stored
 
 Positions = Sequence[int] | NDArray[np.intp]

@@ -8,7 +8,7 @@ from anndata import AnnData
 
 from standout.errors import require
 from standout.model.labels import Grouping, grouping
-from standout.model.source import dense
+from standout.model.matrix import dense
 from standout.model.stored import Stored
 
 STAGES = ("before", "after")

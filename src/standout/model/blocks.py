@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from standout._settings import settings
 from standout.model import workers
+from standout.model.matrix import dense
 from standout.model.scale import Block, Scale
-from standout.model.source import Genes, Source, dense
+from standout.model.source import Genes, Source
 
 Outcome = TypeVar("Outcome")
 
@@ -37,7 +38,7 @@ class Blocks:
             return self.source.read(genes), *(values[..., genes] for values in per_gene)
 
         work = functools.partial(_run_slab, function, self.scale, self.source.block_width)
-        slabs = self.source.slabs(only) if only is None or len(only) else []
+        slabs = self.source.slabs(only)
         if not slabs:  # An empty block still gives the outcome its shape.
             yield from work(np.empty((self.n_samples, 0)), *(values[..., :0] for values in per_gene))
         for outcomes in workers.progress(

@@ -11,7 +11,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout.errors import StandoutError, listing, require
-from standout.model.source import is_dask
+from standout.model.matrix import is_dask
 
 WITHOUT_COLUMN = {"subject": "each sample is a different subject", "region": "there is only one region"}
 

@@ -6,14 +6,9 @@ from typing import Any
 
 from scipy import sparse
 
-from standout.model.source import is_dask
+from standout.model.matrix import is_dask, is_sparse
 
 PIECE_BYTES = 2**26
-
-
-def is_sparse(matrix: Any) -> bool:
-    """Whether slices of a matrix in memory, on disk or in Dask are sparse."""
-    return hasattr(matrix, "format") or sparse.issparse(getattr(matrix, "_meta", None))
 
 
 def piece_shape(matrix: Any) -> tuple[int, int]:

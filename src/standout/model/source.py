@@ -11,6 +11,7 @@ from scipy import sparse
 
 from standout._settings import settings
 from standout.errors import require
+from standout.model.matrix import dense, in_memory, is_dask
 from standout.model.workers import cluster, progress
 
 BLOCK_VALUES = 2**18  # Small enough for the cache, and large enough that threads seldom wait for Python.
@@ -18,37 +19,6 @@ SLAB_VALUES = 2**24  # One read from disk, or one task on a cluster.
 MOST_SPARSE_VALUES = 2**31
 
 Genes = slice | NDArray[np.intp]
-
-
-def is_dask(matrix: Any) -> bool:
-    return hasattr(matrix, "__dask_graph__")
-
-
-def in_memory(matrix: Any) -> bool:
-    return isinstance(matrix, np.ndarray) or sparse.issparse(matrix)
-
-
-def dense(part: Any) -> NDArray[Any]:
-    """Load a slice of a matrix as a plain array."""
-    if is_dask(part):
-        part = part.compute(scheduler="synchronous")
-    return np.asarray(part.toarray() if sparse.issparse(part) else part)
-
-
-def read_rows(matrix: Any, rows: NDArray[np.intp]) -> NDArray[Any]:
-    """Load distinct rows in any order; HDF5 itself takes only rising indices."""
-    if in_memory(matrix):
-        return dense(matrix[rows])
-    order = np.argsort(rows)
-    return dense(matrix[rows[order]])[np.argsort(order)]
-
-
-def read_cells(matrix: Any, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[Any]:
-    """Load a few columns, in any order, of these rows."""
-    if isinstance(matrix, np.ndarray):
-        return np.asarray(matrix)[rows[:, None], columns]
-    rising, order = np.unique(columns, return_inverse=True)
-    return dense(matrix[:, rising])[rows[:, None], order]
 
 
 def block_width(n_samples: int, most: int, block_values: int) -> int:
@@ -70,22 +40,33 @@ class Source:
             self.slab_width *= max(
                 1, min(SLAB_VALUES // self.n_samples, self.n_genes // 4) // self.block_width
             )
+        require(
+            not sparse.issparse(matrix) or self.n_samples * self.n_genes <= MOST_SPARSE_VALUES,
+            f"Results for {self.n_samples:,} rows x {self.n_genes:,} genes would not fit in memory. "
+            "If the rows are cells, sum them first with so.pp.pseudobulk.",
+        )
         self._matrix = self._by_columns(matrix)
 
     def slabs(self, only: NDArray[np.intp] | None = None) -> list[Genes]:
         """All genes, or the rising indices in `only`, in runs that are read together."""
         starts = range(0, self.n_genes, self.slab_width)
         if only is None:
-            return [slice(start, min(start + self.slab_width, self.n_genes)) for start in starts]
-        if self.in_memory and not self.client:
+            runs: list[Genes] = [slice(start, min(start + self.slab_width, self.n_genes)) for start in starts]
+        elif self.in_memory and not self.client:
             width = block_width(self.n_samples, len(only) // max(settings.threads, 1) + 8, self.block_values)
-            return [only[start : start + width] for start in range(0, len(only), width)]
-        return [genes for genes in np.split(only, np.searchsorted(only, starts[1:])) if len(genes)] or [only]
+            runs = [only[start : start + width] for start in range(0, len(only), width)]
+        else:
+            runs = [genes for genes in np.split(only, np.searchsorted(only, starts[1:])) if len(genes)]
+        if len(runs) > 1 and sparse.issparse(self._matrix):  # Each read of CSR goes through all of it.
+            is_small = self.n_samples * self.n_genes <= SLAB_VALUES
+            self._matrix = self._matrix.toarray() if is_small else self._matrix.tocsc()
+        return runs
 
     def wide_slabs(self, count: int) -> list[Genes]:
         """For work that needs no scratch space: wider slabs, where they are views and so cost nothing."""
+        narrow = self.slabs()
         if self.client or not isinstance(self._matrix, np.ndarray):
-            return self.slabs()
+            return narrow
         width = max(-(-self.n_genes // count), self.slab_width)
         return [slice(start, start + width) for start in range(0, self.n_genes, width)]
 
@@ -98,15 +79,8 @@ class Source:
         return dense(self._matrix[:, genes[0] : genes[-1] + 1])[:, genes - genes[0]]
 
     def _by_columns(self, matrix: Any) -> Any:
-        if sparse.issparse(matrix):
-            require(
-                self.n_samples * self.n_genes <= MOST_SPARSE_VALUES,
-                f"Results for {self.n_samples:,} rows x {self.n_genes:,} genes would not fit in memory. "
-                "If the rows are cells, sum them first with so.pp.pseudobulk.",
-            )
-            return matrix.toarray() if self.n_samples * self.n_genes <= SLAB_VALUES else matrix.tocsc()
         if self.in_memory:
-            return np.asarray(matrix)
+            return matrix if sparse.issparse(matrix) else np.asarray(matrix)
         if self.client and is_dask(matrix):
             return self.client.persist(matrix.rechunk((-1, self.slab_width)))
         if self._smallest_read(matrix) > 4 * self.slab_width:

@@ -13,7 +13,7 @@ from standout.errors import StandoutError, listing, require
 from standout.model.design import SURELY_CELLS
 from standout.model.expression import matrix_of
 from standout.model.guess_scale import LARGEST_LOG2
-from standout.model.source import is_dask
+from standout.model.matrix import is_dask
 
 _SAMPLED_VALUES = 2**18
 _SURELY_REPLICATES = 5

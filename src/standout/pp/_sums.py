@@ -10,7 +10,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from standout.model import pieces
-from standout.model.source import is_dask
+from standout.model.matrix import is_dask
 from standout.model.workers import progress
 
 

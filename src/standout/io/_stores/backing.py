@@ -9,7 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from standout.model.source import is_dask
+from standout.model.matrix import is_dask
 
 
 def backing_paths(matrix: Any) -> set[Path]:

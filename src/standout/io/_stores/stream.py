@@ -13,8 +13,8 @@ from scipy import sparse
 
 from standout._settings import settings
 from standout.io._stores.portable import element, matrix_dtype
-from standout.model.pieces import PIECE_BYTES, is_sparse, piece_shape, places
-from standout.model.source import dense, in_memory, is_dask
+from standout.model.matrix import dense, in_memory, is_dask, is_sparse
+from standout.model.pieces import PIECE_BYTES, piece_shape, places
 from standout.model.workers import cluster, progress
 
 _CHUNK_VALUES = 2**20
