@@ -22,7 +22,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 QUIET_SECONDS = 1.0
-LARGEST_REUSED_BYTES = 2**25 - 2**16  # Just under the limit in mallopt(3), M_MMAP_THRESHOLD.
+LARGEST_REUSED_BYTES = 2**24  # See M_MMAP_THRESHOLD in mallopt(3). More would only hold on to memory.
 
 
 def cluster() -> Any:
