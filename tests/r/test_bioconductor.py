@@ -154,3 +154,16 @@ def test_refusals(adata, r):
     adata.var_names = ["a", "a", "b"]
     with pytest.raises(so.StandoutError, match="var_names_make_unique"):
         so.r.to_bioconductor(adata, container="ExpressionSet")
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_scanpys_rankings_become_tables(adata, container):
+    adata.uns["ranked"] = {"names": np.rec.fromarrays([["A", "B"], [1.5, 2.5]], names=["late", "early"])}
+    back = so.r.from_bioconductor(so.r.to_bioconductor(adata, container=container))
+    assert back.uns["ranked"]["names"].to_dict("list") == {"late": ["A", "B"], "early": [1.5, 2.5]}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_an_object_without_annotations_is_valid_throughout(r, container):
+    bare = so.r.to_bioconductor(anndata.AnnData(np.ones((2, 3))), container=container)
+    assert r("validObject(x, complete = TRUE)", x=bare)[0]

@@ -26,6 +26,8 @@ def to_r(value: Any) -> Any:
     if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         return _column(pd.Series(value))
     array = np.asarray(value)
+    if array.dtype.names:  # As scanpy stores its rankings.
+        return to_r(pd.DataFrame(array.ravel()))
     vector = _numbers(array) if array.dtype.kind in "biuf" else _strings(array.ravel(order="F"))
     # R has no scalars, so a dimension marks an array of one element as an array.
     return (

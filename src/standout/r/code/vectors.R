@@ -23,5 +23,5 @@ as_sparse <- function(values, rows, column_starts, dim) {
 # data.frame() would rename columns and split those that are matrices.
 as_frame <- function(columns, row_names) {
   if (anyDuplicated(row_names)) row_names <- seq_along(row_names)
-  structure(columns, row.names = row_names, class = "data.frame")
+  structure(columns, names = as.character(names(columns)), row.names = row_names, class = "data.frame")
 }
