@@ -100,6 +100,12 @@ def test_numbers_in_a_workbook_need_no_decimal_mark(tmp_path):
     assert_array_equal(adata.X, [[1.234, 5], [np.nan, 0.125], [2.5, 3]])
 
 
+def test_long_numbers_in_a_workbook_stay_names(tmp_path):
+    rows = [["gene", "code", "a", "b"], ["g1", 100000000398, 1.5, 2], ["g2", 7, 3, 4]]
+    adata = so.read(workbook(tmp_path / "a.xlsx", data=rows), id_column="code")
+    assert list(adata.var_names) == ["100000000398", "7"]
+
+
 def test_workbook_with_several_tables(tmp_path):
     path = workbook(
         tmp_path / "a.xlsx",

@@ -311,6 +311,13 @@ def test_pooled_repeated_and_centred_samples_are_no_summaries(read):
         assert read(clean.to_csv()).obs_names.tolist() == list(clean)
 
 
+@pytest.mark.parametrize("n_tissues", [3, 4, 6])
+def test_no_sample_of_z_scores_is_a_summary(read, n_tissues):
+    table = np.log2(counts_table(["liver", "lung", "skin", "fat", "gut", "eye"][:n_tissues]) + 1)
+    z = table.sub(table.mean(axis=1), axis=0).div(table.std(axis=1), axis=0)
+    assert read(z.to_csv()).obs_names.tolist() == list(z)
+
+
 def test_summaries_are_not_samples_unless_all_are(read):
     adata = read("gene,s1,s2,s3,Avg controls,log2FC_AvsB\ng1,1,2,3,2,0.5\ng2,4,5,6,5,0.1\n")
     assert list(adata.var) == ["Avg controls", "log2FC_AvsB"]

@@ -1,6 +1,7 @@
 """The body of a matrix file, parsed once into numbers and text, whatever format it came in."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -41,7 +42,11 @@ class Table:
     def text(self, column: int) -> pa.Array:
         """A column as trimmed text."""
         if column not in self._text:
-            cells = self.cells[column].combine_chunks().cast(pa.string())
+            cells = self.cells[column].combine_chunks()
+            if column not in self.text_columns:
+                with suppress(pa.ArrowInvalid):  # Long whole numbers would be spelled with an exponent.
+                    cells = cells.cast(pa.int64())
+            cells = cells.cast(pa.string())
             self._text[column] = cleaned(pc.fill_null(cells, ""), self.names[column])
         return self._text[column]
 

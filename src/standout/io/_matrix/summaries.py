@@ -51,9 +51,9 @@ def _statistics(samples: np.ndarray, columns: np.ndarray) -> Iterator[np.ndarray
     """What a column may have been computed from, for each gene."""
     ordered, mean, sd = np.sort(samples, axis=0), samples.mean(axis=0), samples.std(axis=0)
     median = ordered[(len(samples) - 1) // 2] + ordered[len(samples) // 2]
-    yield from (mean, median, ordered[0], ordered[-1], sd, sd / mean)
-    if ordered[0].min() >= 0:
-        yield from (np.log(samples).mean(axis=0), np.log1p(samples).mean(axis=0))
+    yield from (mean, median, ordered[0], ordered[-1], sd)
+    if ordered[0].min() >= 0:  # Among z-scores, the others' SD over their mean would give each sample away.
+        yield from (sd / mean, np.log(samples).mean(axis=0), np.log1p(samples).mean(axis=0))
     if 2 * len(samples) <= samples.shape[1] and len(samples) <= _MOST_FITTED:
         # A group's mean and a mean of normalised counts weigh the samples unequally, but none negatively.
         scale = np.abs(ordered[[0, -1]]).max(axis=0) + sd.mean() / 100
