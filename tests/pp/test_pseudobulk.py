@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 import scanpy as sc
 from anndata import AnnData
+from anndata.experimental import read_lazy
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
@@ -53,6 +54,12 @@ def test_every_storage_gives_the_same_sums(cells, tmp_path, monkeypatch, kind, p
         stored = so.read(tmp_path / place, backed=True)
     assert so.pp.holds_cells(stored)
     assert_array_equal(so.pp.pseudobulk(stored).X, expected(cells))
+
+
+def test_an_object_whose_annotations_are_on_disk_too(cells, tmp_path):
+    so.write(cells, tmp_path / "a.h5ad")
+    assert so.pp.holds_cells(read_lazy(tmp_path / "a.h5ad"))
+    assert_array_equal(so.pp.pseudobulk(read_lazy(tmp_path / "a.h5ad")).X, expected(cells))
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -13,6 +13,7 @@ from standout.errors import StandoutError, listing, require
 from standout.model.design import SURELY_CELLS
 from standout.model.expression import matrix_of
 from standout.model.guess_scale import LARGEST_LOG2
+from standout.model.labels import load_annotations
 from standout.model.matrix import is_dask
 
 _SAMPLED_VALUES = 2**18
@@ -34,6 +35,7 @@ def holds_cells(adata: AnnData, *, subject: str | None = "subject", region: str 
     zeros among ones and twos. With `subject=None` a region needs 50 shallow rows. Without the columns
     in obs the answer is False.
     """
+    load_annotations(adata)
     columns = list({subject, region} - {None})
     if not columns or not all(column in adata.obs for column in columns):
         return False

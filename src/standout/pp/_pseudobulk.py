@@ -8,7 +8,7 @@ from anndata import AnnData
 
 from standout._settings import log
 from standout.errors import listing, require
-from standout.model.labels import column_of, grouping
+from standout.model.labels import column_of, grouping, load_annotations
 from standout.pp._cells import find_counts
 from standout.pp._sums import sum_cells
 
@@ -42,6 +42,7 @@ def pseudobulk(
     """
     require(min_cells >= 1, f"min_cells must be 1 or more, not {min_cells}.")
     require(subject != region, f"subject and region both name the column {subject!r}.")
+    load_annotations(adata)
     columns = {"subject": subject} if region is None else {"subject": subject, "region": region}
     labels, groups = _groups(adata, columns)
     counts = find_counts(adata, layer)
