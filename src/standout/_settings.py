@@ -4,6 +4,10 @@ import logging
 import os
 import sys
 from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+from standout.errors import require
 
 
 def _allowed_threads() -> int:
@@ -20,6 +24,13 @@ class Settings:
 
     threads: int = field(default_factory=_allowed_threads)
     verbose: bool = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "threads":
+            require(
+                isinstance(value, Integral) and int(value) >= 1, f"threads must be 1 or more, not {value!r}."
+            )
+        object.__setattr__(self, name, value)
 
 
 class _Notes(logging.Handler):

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -133,8 +136,11 @@ def test_a_report_needs_samples(adata, tmp_path):
         so.report.write(adata[:0], tmp_path / "report.html")
 
 
-@pytest.mark.filterwarnings("error")
 def test_a_hundred_result_columns_raise_no_warning():
-    adata = so.datasets.simulate(n_subjects=4, n_regions=120, n_genes=20)
-    so.tl.mixed_model(adata, scale="log2")
-    assert "mixed_model_mean_120" in adata.var
+    cohort = "so.datasets.simulate(n_subjects=4, n_regions=120, n_genes=20)"
+    code = f"import standout as so; so.tl.mixed_model({cohort}, scale='log2')"
+    # pytest puts warning filters of its own before ours.
+    assert (
+        "Warning"
+        not in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr
+    )

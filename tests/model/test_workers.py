@@ -1,4 +1,5 @@
 import multiprocessing
+import threading
 import time
 
 import pytest
@@ -62,3 +63,23 @@ def test_a_forked_process_can_run_tasks():
     assert sum_of_squares(4) == 14
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(sum_of_squares, [4]).get(timeout=30) == 14
+
+
+def test_an_interrupted_pool_is_not_used_again():
+    def interrupt(number):
+        raise KeyboardInterrupt
+
+    def threads_used():
+        return set(on_threads(lambda number: time.sleep(0.002) or threading.current_thread(), range(20)))
+
+    before = threads_used()
+    with pytest.raises(KeyboardInterrupt):
+        list(on_threads(interrupt, range(4)))
+    assert before & threads_used() <= {threading.current_thread()}
+
+
+@pytest.mark.parametrize("value", [0, -1, 1.5, None])
+def test_an_impossible_thread_count_is_refused(value, threads):
+    with pytest.raises(so.StandoutError, match="threads must be 1 or more"):
+        so.settings.threads = value
+    assert so.settings.threads == threads

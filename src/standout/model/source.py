@@ -53,7 +53,7 @@ class Source:
         if only is None:
             runs: list[Genes] = [slice(start, min(start + self.slab_width, self.n_genes)) for start in starts]
         elif self.in_memory and not self.client:
-            width = block_width(self.n_samples, len(only) // max(settings.threads, 1) + 8, self.block_values)
+            width = block_width(self.n_samples, len(only) // settings.threads + 8, self.block_values)
             runs = [only[start : start + width] for start in range(0, len(only), width)]
         else:
             runs = [genes for genes in np.split(only, np.searchsorted(only, starts[1:])) if len(genes)]

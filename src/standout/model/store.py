@@ -30,6 +30,9 @@ from standout.model.stored import (
 
 MOST_EAGER_VALUES = 2**26
 
+# Columns go in one by one, so that obs and var stay the objects they were. pandas objects at the hundredth.
+warnings.filterwarnings("ignore", category=pd.errors.PerformanceWarning, module=__name__)
+
 
 @dataclass
 class Result:
@@ -94,11 +97,9 @@ def store(
     if adata.is_view:
         adata.uns = dict(adata.uns)  # Assigning detaches a view from its parent.
     _remove(adata, key)
-    # Columns go in one by one so that obs and var stay the objects they were; pandas warns at the hundredth.
-    with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
-        for slot in SLOTS:
-            for name, values in contents[slot].items():
-                getattr(adata, slot)[full_name(key, name)] = values
+    for slot in SLOTS:
+        for name, values in contents[slot].items():
+            getattr(adata, slot)[full_name(key, name)] = values
     adata.uns[key] = record
 
 

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from standout._settings import log, settings
 from standout._version import __version__
-from standout.errors import StandoutError, require
+from standout.errors import StandoutError
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -68,7 +68,6 @@ def run(
 def on_threads(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
     """Yield `work(task)` for each task. The calling thread works too, rather than wait for the others."""
     threads = settings.threads
-    require(threads >= 1, f"threads must be 1 or more, not {threads}.")
     _keep_freed_memory()
     with one_blas_thread():
         if threads == 1 or len(tasks) == 1:
@@ -82,6 +81,9 @@ def on_threads(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterat
                     yield _first_outcome(work, pending)
             while pending:
                 yield _first_outcome(work, pending)
+        except KeyboardInterrupt:  # It may have struck while one of the pool's locks was held.
+            _pool.cache_clear()
+            raise
         finally:
             wait([future for _, future in pending if not future.cancel()])
 
