@@ -33,11 +33,16 @@ def entropy(values: Floats, counts: NDArray[np.intp], centre: Floats | None = No
 
 
 @kernel
+def _weight(value: float, centre: float) -> float:
+    distance = abs(value - centre)
+    return distance if distance > NEGLIGIBLE else NEGLIGIBLE
+
+
+@kernel
 def _weigh(values: Floats, centre: Floats, weights: Floats, total: Floats) -> None:
     for row in range(len(values)):
         for gene in range(len(total)):
-            distance = abs(values[row, gene] - centre[gene])
-            weight = distance if distance > NEGLIGIBLE else NEGLIGIBLE
+            weight = _weight(values[row, gene], centre[gene])
             weights[row, gene] = weight
             total[gene] += weight
 
@@ -54,8 +59,7 @@ def _add_up(
 ) -> None:
     for row in range(len(values)):
         for gene in range(len(total)):
-            distance = abs(values[row, gene] - centre[gene])
-            bits[gene] += distance * logs[row, gene] if distance > NEGLIGIBLE else 0.0
+            bits[gene] += _weight(values[row, gene], centre[gene]) * logs[row, gene]
     for gene in range(len(total)):
         if total[gene] < 2 * NEGLIGIBLE * len(values):
             bits[gene] = np.log2(counts[gene]) if counts[gene] else np.nan
