@@ -1,12 +1,12 @@
 """GTEx's median Z."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.kernel import kernel
+from standout.methods.moments import moments, spread
 from standout.methods.order import sort_columns
 from standout.methods.status import Status
 
@@ -26,9 +26,18 @@ class MedianZ(NamedTuple):
     status: NDArray[np.uint8]
 
 
+class _Standard(NamedTuple):
+    """Each gene's reference values: their number, mean and SD. The SD is NaN if they cannot give a z."""
+
+    counts: NDArray[np.intp]
+    mean: Matrix
+    sd: Matrix
+
+
 def covariances(values: Matrix, regions: list[slice], is_reference: Mask) -> tuple[Matrix, ...]:
     """For each region's rows, Z Z' of the standardised genes, which adds up over blocks of genes."""
-    return tuple(z @ z.T for z in (_standardise(values[rows], is_reference[rows])[0] for rows in regions))
+    scores = (_z(values[rows], _standard(values[rows], is_reference[rows])) for rows in regions)
+    return tuple(z @ z.T for z in scores)
 
 
 def components(covariance: Matrix, n_factors: float) -> Matrix:
@@ -59,17 +68,16 @@ def median_z(
     change = np.zeros(stacked.shape[1:])
     most_values = np.zeros(values.shape[1], np.intp)
     for rows, vectors in zip(regions, factors, strict=True):
-        z, sd, seen = _standardise(values[rows], is_reference[rows])
-        most_values = np.maximum(most_values, (~np.isnan(values[rows][is_reference[rows]])).sum(0))
+        remaining = values[rows]
+        standard = _standard(remaining, is_reference[rows])
+        np.maximum(most_values, standard.counts, out=most_values)
         if vectors.size:
-            z, remaining, seen = _standardise(
-                np.where(seen, z - vectors @ (vectors.T @ z), np.nan), is_reference[rows]
-            )
-            sd *= remaining
-        members = subject[rows]
-        change[members] += z * sd
-        stacked[places[members], members] = np.where(seen, z, np.nan)
-        places[members] += 1
+            fitted = vectors @ (vectors.T @ _z(remaining, standard))
+            remaining, units = _subtract(remaining, standard, fitted), standard.sd
+            standard = _standard(remaining, is_reference[rows])
+        else:
+            units = np.ones(values.shape[1])
+        _add_region(remaining, standard, units, subject[rows], places, stacked, change)
     ordered = sort_columns(stacked.reshape(len(stacked), -1))
     observed = ordered.counts.reshape(change.shape)
     tested = observed >= min_regions
@@ -85,35 +93,52 @@ def median_z(
     return MedianZ(score, log2fc, observed.astype(np.int16), status.astype(np.uint8))
 
 
-def _standardise(values: Matrix, is_reference: Mask) -> tuple[Matrix, Matrix, Mask]:
-    """z, with 0 where there is none; each gene's SD; and where there is a z."""
-    z, seen = np.empty(values.shape), np.empty(values.shape, bool)
-    n, mean, sd = np.zeros((3, values.shape[1]))
-    _fill_z(np.ascontiguousarray(values), is_reference, n, mean, sd, z, seen)
-    return z, sd, seen
+def _standard(values: Matrix, is_reference: Mask) -> _Standard:
+    reference = values if is_reference.all() else values[is_reference]
+    gene = moments(reference)
+    sd = np.sqrt(spread(reference, gene) / np.maximum(gene.counts - 1, 1))
+    usable = (gene.counts >= FEWEST_SUBJECTS) & (sd > ROUNDING * (1 + np.abs(gene.mean)))
+    return _Standard(gene.counts, gene.mean, np.where(usable, sd, np.nan))
 
 
 @kernel
-def _fill_z(
-    values: Matrix, is_reference: Mask, n: Matrix, mean: Matrix, sd: Matrix, z: Matrix, seen: Mask
+def _z(values: Matrix, standard: _Standard) -> Matrix:
+    """With 0 where there is no z."""
+    _, mean, sd = standard
+    z = np.empty(values.shape)
+    for row in range(len(values)):
+        for gene in range(len(sd)):
+            score = (values[row, gene] - mean[gene]) / sd[gene]
+            z[row, gene] = score if score == score else 0.0
+    return z
+
+
+@kernel
+def _subtract(values: Matrix, standard: _Standard, fitted: Matrix) -> Matrix:
+    """z - `fitted`, in the place of `fitted`, with NaN where there is no z."""
+    _, mean, sd = standard
+    for row in range(len(values)):
+        for gene in range(len(sd)):
+            fitted[row, gene] = (values[row, gene] - mean[gene]) / sd[gene] - fitted[row, gene]
+    return fitted
+
+
+@kernel
+def _add_region(
+    values: Matrix,
+    standard: _Standard,
+    units: Matrix,
+    subject: NDArray[np.intp],
+    places: NDArray[np.intp],
+    stacked: Matrix,
+    change: Matrix,
 ) -> None:
-    n_rows, n_genes = values.shape
-    for row in range(n_rows):
-        for gene in range(n_genes if is_reference[row] else 0):
-            known = not np.isnan(values[row, gene])
-            n[gene] += known
-            mean[gene] += values[row, gene] if known else 0
-    for gene in range(n_genes):
-        mean[gene] /= max(n[gene], 1)
-    for row in range(n_rows):
-        for gene in range(n_genes if is_reference[row] else 0):
-            sd[gene] += 0 if np.isnan(values[row, gene]) else (values[row, gene] - mean[gene]) ** 2
-    for gene in range(n_genes):
-        spread = math.sqrt(sd[gene] / max(n[gene] - 1, 1))
-        usable = (n[gene] >= FEWEST_SUBJECTS) & (spread > ROUNDING * (1 + abs(mean[gene])))
-        sd[gene] = spread if usable else 0
-    for row in range(n_rows):
-        for gene in range(n_genes):
-            known = (sd[gene] > 0) & (not np.isnan(values[row, gene]))
-            z[row, gene] = (values[row, gene] - mean[gene]) / sd[gene] if known else 0
-            seen[row, gene] = known
+    """Put each row's z in its subject's next free place, and add its change, which `units` take to log2."""
+    _, mean, sd = standard
+    for row in range(len(values)):
+        z, total = stacked[places[subject[row]], subject[row]], change[subject[row]]
+        places[subject[row]] += 1
+        for gene in range(len(sd)):
+            z[gene] = (values[row, gene] - mean[gene]) / sd[gene]
+        for gene in range(len(sd)):
+            total[gene] += z[gene] * sd[gene] * units[gene] if z[gene] == z[gene] else 0.0

@@ -33,10 +33,7 @@ def matrix_of(adata: AnnData, layer: str | None) -> Any:
 
 
 class Expression(Blocks):
-    """The values to analyse. `scale` is a name, "auto", or a `Scale` that was settled before.
-
-    A method that makes hundreds of NumPy calls for each block gains from more `block_values`.
-    """
+    """The values to analyse. `scale` is a name, "auto", or a `Scale` that was settled before."""
 
     def __init__(
         self,

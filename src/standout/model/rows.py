@@ -1,9 +1,10 @@
 """The subject-region pairs that a cohort has, as rows. A sparse design costs no more than its samples."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from standout.methods.group_mean import group_mean
 from standout.model.design import Cohort
@@ -39,12 +40,13 @@ class Rows(NamedTuple):
         used = np.flatnonzero(self.of_sample >= 0)
         return group_mean(values[used], self.of_sample[used], len(self.subject))
 
+    def log2(self, block: Block, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """Rows x genes."""
+        return self._averaged(block.log2, dtype)
+
     def values(self, block: Block) -> NDArray[np.float32]:
         """Rows x genes: counts divided by depth, and anything else as log2."""
-        convert = Block.linear if block.scale.name == "counts" else Block.log2
-        if (samples := self._only_samples()) is not None:
-            return convert(block, np.float32, samples)
-        return self.mean(convert(block, np.float32))
+        return self._averaged(block.linear if block.scale.name == "counts" else block.log2, np.float32)
 
     def depth(self, scale: Scale) -> NDArray[np.float32] | None:
         """For counts, the depth of a single sample that would be as precise as each row."""
@@ -58,6 +60,10 @@ class Rows(NamedTuple):
         spread = values[self.of_sample]
         spread[self.of_sample < 0] = otherwise
         return spread
+
+    def _averaged(self, convert: Callable[..., NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
+        samples = self._only_samples()
+        return self.mean(convert(dtype)) if samples is None else convert(dtype, samples)
 
     def _only_samples(self) -> NDArray[np.intp] | None:
         """Each row's sample, unless some rows have replicates."""

@@ -15,6 +15,7 @@ from standout.model.matrix import dense, in_memory, is_dask
 from standout.model.workers import cluster, progress
 
 BLOCK_VALUES = 2**18  # Small enough for the cache, and large enough that threads seldom wait for Python.
+LARGE_BLOCK_VALUES = 2**19  # For a method that makes hundreds of NumPy calls on each block.
 SLAB_VALUES = 2**24  # One read from disk, or one task on a cluster.
 MOST_SPARSE_VALUES = 2**31
 

@@ -9,7 +9,9 @@ from standout.methods.subject_test.layout import runs
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.rows import Rows
+from standout.model.source import LARGE_BLOCK_VALUES
 from standout.model.store import Result, store
+from standout.model.workers import on_threads
 
 
 def median_z(
@@ -46,7 +48,7 @@ def median_z(
     require(threshold > 0, f"threshold must be positive, not {threshold}.")
     require(min_regions >= 1, f"min_regions must be 1 or more, not {min_regions}.")
     cohort = Cohort(adata, subject=subject, region=region, group=group, reference=reference)
-    expression = Expression(adata, layer=layer, scale=scale)
+    expression = Expression(adata, layer=layer, scale=scale, block_values=LARGE_BLOCK_VALUES)
     rows = Rows.of(cohort, expression.scale)
     regions, n_subjects = runs(rows.region), len(cohort.subjects)
     is_reference = cohort.is_reference[rows.subject]
@@ -54,13 +56,11 @@ def median_z(
 
     factors = [np.empty((0, 0))] * len(regions)
     if n_factors:
-        summed = expression.sum(
-            lambda block: method.covariances(rows.mean(block.log2()), regions, is_reference)
-        )
-        factors = [method.components(covariance, n_factors) for covariance in summed]
+        summed = expression.sum(lambda block: method.covariances(rows.log2(block), regions, is_reference))
+        factors = list(on_threads(lambda covariance: method.components(covariance, n_factors), summed))
     score, log2fc, observed, status = expression.map(
         lambda block: method.median_z(
-            rows.mean(block.log2()), regions, is_reference, factors, rows.subject, n_subjects, fewest
+            rows.log2(block), regions, is_reference, factors, rows.subject, n_subjects, fewest
         )
     )
 

@@ -19,10 +19,9 @@ from standout.model.covariates import covariate_matrix
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.labels import column_of
+from standout.model.source import LARGE_BLOCK_VALUES
 from standout.model.store import Result, store
 from standout.tl._subject_training import Trained, train_on_cohort
-
-BLOCK_VALUES = 2**19  # Twice the usual, since a block takes some hundreds of NumPy calls.
 
 
 def subject_outliers(
@@ -73,7 +72,7 @@ def subject_outliers(
     terms = covariate_matrix(adata, covariates or [])
     families = _families(adata, cohort, family)
     columns = slice(None) if candidates is None else _candidate_columns(adata, candidates)
-    expression = Expression(adata, layer=layer, scale=scale, block_values=BLOCK_VALUES)
+    expression = Expression(adata, layer=layer, scale=scale, block_values=LARGE_BLOCK_VALUES)
     trained, flags = train_on_cohort(
         adata,
         cohort,
