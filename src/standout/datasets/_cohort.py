@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from standout.datasets._measurement import Values, bands, measure, normal
+from standout.datasets._measurement import Values, measure, normal
 from standout.errors import require, require_choice
+from standout.methods.slicing import bands
 
 _REGION_SD = 0.3
 

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from standout.errors import require
+from standout.methods.slicing import bands
 from standout.model import workers
-from standout.model.source import BLOCK_VALUES
 
 _VARIANCE_DF = 8  # Of the scaled inverse chi-square that gene variances follow; fewer is more unequal.
 _DEPTH_SD = 0.5
@@ -71,12 +71,6 @@ def measure(
         values = rng.negative_binomial(size, size / (size + mean)).astype(np.float32)
     adata.X = values
     return adata
-
-
-def bands(shape: tuple[int, ...]) -> list[slice]:
-    """Runs of subjects whose values fit the cache."""
-    height = -(-BLOCK_VALUES // (2 * shape[1] * shape[2]))
-    return [slice(start, start + height) for start in range(0, shape[0], height)]
 
 
 def normal(rng: np.random.Generator, *shape: int) -> Values:

@@ -5,6 +5,7 @@ import pandas as pd
 from anndata import AnnData
 
 from standout.get._matrices import cell_values
+from standout.methods.slicing import without_nan
 from standout.model.stored import Stored
 
 POINTS = 400
@@ -21,9 +22,10 @@ def quantiles(adata: AnnData, key: str) -> pd.DataFrame:
         pvalues = cell_values(stored, "pvalues", stored.units.first_samples)
     else:
         pvalues = np.array(stored.read("var", "pvalues") if "pvalues" in stored.names("var") else [], float)
-    rising = pvalues.ravel()
-    rising.sort()  # In place, as this is our own copy. NaN goes last.
-    count = int(rising.searchsorted(rising.dtype.type(np.nan)))
+    flat = pvalues.ravel()
+    flat.sort()  # In place, as this is our own copy.
+    rising = without_nan(flat)
+    count = len(rising)
     ranks = np.unique(np.geomspace(1, max(count, 1), POINTS).round().astype(np.intp))[:count]
     return pd.DataFrame(
         {"rank": ranks, "expected": ranks / (count + 1), "observed": rising[ranks - 1].astype(float)}

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.kernel import kernel
+from standout.methods.slicing import without_nan
 
 METHODS = ("bh", "by")
 MOST_SLICES = 2**16
@@ -19,8 +20,7 @@ def adjust(pvalues: NDArray[Any], method: str = "bh", n_tests: int | None = None
     Benjamini-Yekutieli ("by").
     """
     flat = np.ravel(pvalues)
-    ordered = np.sort(flat)
-    ordered = ordered[: ordered.searchsorted(flat.dtype.type(np.nan))]
+    ordered = without_nan(np.sort(flat))
     factor = float(len(ordered) if n_tests is None else n_tests)
     if method == "by":
         from scipy.special import digamma

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from standout.methods.slicing import without_nan
+
 
 class Recovery(NamedTuple):
     """missed: the share of the truth below the deepest cut that has the wanted precision.
@@ -26,16 +28,11 @@ class Calls(NamedTuple):
 
 def of_ranking(evidence: NDArray[Any], truth: NDArray[np.bool_], precision: float) -> Recovery:
     """Larger `evidence` ranks first, and NaN is never reached. No cut falls between equal values."""
-    found, ranked = _ordered(evidence[truth]), _ordered(evidence)
+    found, ranked = (without_nan(np.sort(part, axis=None)) for part in (evidence[truth], evidence))
     hits = len(found) - found.searchsorted(found)
     precisions = hits / (len(ranked) - ranked.searchsorted(found))
     n_true = np.count_nonzero(truth)
     return Recovery(1 - hits[precisions >= precision].max(initial=0) / n_true, precisions.sum() / n_true)
-
-
-def _ordered(evidence: NDArray[Any]) -> NDArray[Any]:
-    ordered = np.sort(evidence, axis=None)
-    return ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
 
 
 def of_calls(calls: NDArray[np.int8], truth: NDArray[np.int8]) -> Calls:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.kernel import kernel
+from standout.methods.slicing import without_nan
 
 Values = NDArray[Any]  # float32; NumPy's stubs widen that to float64 at every Python number.
 Matrix = NDArray[np.float64]
@@ -43,8 +44,8 @@ def quotient(top: NDArray[Any], bottom: NDArray[Any]) -> Values:
 
 def median(values: NDArray[np.floating], otherwise: float = np.nan) -> float:
     """Of all the values. Sorting is several times as fast as `np.nanmedian`, for few values or many."""
-    ordered = np.sort(values, axis=None)
-    n = ordered.searchsorted(ordered.dtype.type(np.nan))
+    ordered = without_nan(np.sort(values, axis=None))
+    n = len(ordered)
     return float((ordered[(n - 1) // 2] + ordered[n // 2]) / 2) if n else otherwise
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from standout.methods.kernel import kernel
+from standout.methods.slicing import bands
 from standout.methods.subject_test.sums import Counts, Each, Mask, Values
 
 STEPS = 256  # Bins in each unit of log(1 + |t|).
@@ -21,7 +22,6 @@ CAUTION = 1.3
 FAR_DF = 15
 FAR_DF_AGAINST_CONTROLS = 8  # The cases may hold common variation that the controls happen to lack.
 N_STRATA = 4
-BAND_VALUES = 2**17  # One thread's work at a time.
 
 
 class Tail(NamedTuple):
@@ -76,7 +76,7 @@ def fit_tails(
         _histogram(positions[subjects], observed[subjects], tied, counts)
         return counts
 
-    strata = functools.reduce(np.add, each(count, _bands(positions)))
+    strata = functools.reduce(np.add, each(count, bands(positions.shape)))
     tails = list(each(functools.partial(fit_tail, df=df), list(strata)))
     # A mean of regions looks normal in the bulk even where its far tail is not, which the fit cannot see.
     far_df = FAR_DF_AGAINST_CONTROLS if has_cases else FAR_DF
@@ -98,13 +98,8 @@ def to_pvalues(
         _look_up(positions[subjects], observed[subjects], log_p, normal, found)
         np.maximum(np.exp(found, out=found), np.finfo(np.float32).tiny, out=found)
 
-    list(each(convert, _bands(positions)))
+    list(each(convert, bands(positions.shape)))
     return pvalues, positions
-
-
-def _bands(cells: Values) -> list[slice]:
-    height = -(-BAND_VALUES // cells.shape[1])
-    return [slice(start, start + height) for start in range(0, len(cells), height)]
 
 
 def fit_tail(counts: NDArray[np.int64], df: float) -> Tail:
