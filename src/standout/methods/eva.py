@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.moments import moments, spread
+from standout.methods.moments import moments, standard_deviation
 from standout.methods.status import Status
 
 ROUNDING = 1e-12
@@ -43,7 +43,7 @@ def mean_and_sd(cube: Floats, subjects: Flags) -> tuple[Floats, Floats]:
     values = np.ascontiguousarray(chosen).reshape(len(chosen), -1)
     gene = moments(values)
     gene.mean[gene.counts < 2] = np.nan
-    sd = np.sqrt(spread(values, gene) / np.where(gene.counts > 1, gene.counts - 1, np.nan))
+    sd = standard_deviation(values, gene)
     return gene.mean.reshape(cube.shape[1:]), sd.reshape(cube.shape[1:])
 
 

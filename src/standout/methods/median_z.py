@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.kernel import kernel
-from standout.methods.moments import moments, spread
+from standout.methods.moments import moments, standard_deviation
 from standout.methods.order import sort_columns
 from standout.methods.status import Status
 
@@ -96,7 +96,7 @@ def median_z(
 def _standard(values: Matrix, is_reference: Mask) -> _Standard:
     reference = values if is_reference.all() else values[is_reference]
     gene = moments(reference)
-    sd = np.sqrt(spread(reference, gene) / np.maximum(gene.counts - 1, 1))
+    sd = standard_deviation(reference, gene)
     usable = (gene.counts >= FEWEST_SUBJECTS) & (sd > ROUNDING * (1 + np.abs(gene.mean)))
     return _Standard(gene.counts, gene.mean, np.where(usable, sd, np.nan))
 

@@ -39,6 +39,11 @@ def spread(values: Floats, gene: Moments) -> Floats:
     return squares
 
 
+def standard_deviation(values: Floats, gene: Moments) -> Floats:
+    """With divisor n - 1; NaN for fewer than two values."""
+    return np.sqrt(spread(values, gene) / np.where(gene.counts > 1, gene.counts - 1, np.nan))
+
+
 @kernel
 def _summarise(values: Floats, linear: bool, found: Moments) -> None:
     counts, total, mean, lowest, highest, peak, status = found

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.entropy import NEGLIGIBLE, entropy
-from standout.methods.moments import Moments, moments, spread
+from standout.methods.moments import Moments, moments, spread, standard_deviation
 from standout.methods.order import sort_columns
 from standout.methods.roku import modified_entropy
 from standout.methods.status import FEWEST_VALUES, Status
@@ -82,7 +82,7 @@ def _tsi(x: Values, gene: Moments, options: Options) -> Values:
 
 def _zscore(x: Values, gene: Moments, options: Options) -> Values:
     """z = (x - mean) / SD; transformed, (z + m) / 2m with m = (N - 1) / sqrt(N). Equal values score 0."""
-    slope = _inverse(np.sqrt(spread(x, gene) / (gene.counts - 1)))
+    slope = _inverse(standard_deviation(x, gene))
     if not options.transform:
         return (x - gene.mean) * slope
     reach = (gene.counts - 1) / np.sqrt(gene.counts)
