@@ -39,10 +39,8 @@ def gene_positions(adata: AnnData, gene: str) -> NDArray[np.intp]:
 
 
 def _positions(adata: AnnData, genes: Iterable[str | int]) -> NDArray[np.intp]:
-    names, lower_symbols = (
-        adata.var_names,
-        functools.cache(lambda: symbol_labels(adata).astype(str).str.lower()),
-    )
+    names = adata.var_names
+    lower_symbols = functools.cache(lambda: symbol_labels(adata).astype(str).str.lower())
     positions: list[Any] = []
     for gene in genes:
         if not isinstance(gene, str):

@@ -69,20 +69,11 @@ def _bulk(values: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64
 def _narrow(ordered: NDArray[np.float64], centre: NDArray[np.float64], spread: NDArray[np.float64]) -> None:
     for row in range(len(ordered)):
         rising = ordered[row]
-        start, stop = 0, _count_up_to(rising, np.inf)
+        start, stop = 0, np.searchsorted(rising, np.inf, side="right")
         for _ in range(BULK_ROUNDS if stop else 0):
             inset = (stop - start - 1) // 7
             middle = (rising[(start + stop - 1) // 2] + rising[(start + stop) // 2]) / 2
             reach = min(rising[stop - 1 - inset] - middle, middle - rising[start + inset])
             centre[row], spread[row] = middle, reach
-            start = _count_up_to(rising, np.nextafter(middle - BULK_RANGES * reach, -np.inf))
-            stop = _count_up_to(rising, middle + BULK_RANGES * reach)
-
-
-@kernel
-def _count_up_to(rising: NDArray[np.float64], limit: float) -> int:
-    low, high = 0, len(rising)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if rising[middle] <= limit else (low, middle)
-    return low
+            start = np.searchsorted(rising, middle - BULK_RANGES * reach)
+            stop = np.searchsorted(rising, middle + BULK_RANGES * reach, side="right")

@@ -35,14 +35,12 @@ class Rows(NamedTuple):
 
     def mean(self, values: NDArray[Any]) -> NDArray[Any]:
         """Samples x genes to rows x genes, with replicates averaged."""
-        if (samples := self._only_samples()) is not None:
-            return values[samples]
         used = np.flatnonzero(self.of_sample >= 0)
         return group_mean(values[used], self.of_sample[used], len(self.subject))
 
-    def log2(self, block: Block, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    def log2(self, block: Block) -> NDArray[Any]:
         """Rows x genes."""
-        return self._averaged(block.log2, dtype)
+        return self._averaged(block.log2, np.float64)
 
     def values(self, block: Block) -> NDArray[np.float32]:
         """Rows x genes: counts divided by depth, and anything else as log2."""
@@ -62,14 +60,7 @@ class Rows(NamedTuple):
         return spread
 
     def _averaged(self, convert: Callable[..., NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
-        samples = self._only_samples()
-        return self.mean(convert(dtype)) if samples is None else convert(dtype, samples)
-
-    def _only_samples(self) -> NDArray[np.intp] | None:
-        """Each row's sample, unless some rows have replicates."""
         used = np.flatnonzero(self.of_sample >= 0)
         if len(used) > len(self.subject):
-            return None
-        samples = np.empty_like(used)
-        samples[self.of_sample[used]] = used
-        return samples
+            return self.mean(convert(dtype))
+        return convert(dtype, used[np.argsort(self.of_sample[used])])  # Without replicates, one copy does.

@@ -55,13 +55,10 @@ class Scale:
         return values
 
     def _per_depth(self, raw: NDArray[Any], dtype: DTypeLike, samples: Samples) -> NDArray[Any]:
-        values = (
-            np.array(raw, dtype, order="C") if samples is None else np.ascontiguousarray(raw[samples], dtype)
-        )
+        chosen = slice(None) if samples is None else samples
+        values = np.array(raw[chosen], dtype, order="C", copy=True if samples is None else None)
         if self.size_factors is not None:
-            values /= (self.size_factors if samples is None else self.size_factors[samples]).astype(dtype)[
-                :, None
-            ]
+            values /= self.size_factors[chosen, None].astype(dtype)
         return values
 
 

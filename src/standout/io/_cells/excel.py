@@ -13,11 +13,10 @@ from standout.errors import StandoutError, listing, require, require_choice
 from standout.io import _limits, _vocabulary
 from standout.io._cells.layout import find_layout
 from standout.io._cells.numbers import MISSING_NUMBERS
-from standout.io._cells.rows import Row, trimmed
+from standout.io._cells.rows import HEAD_ROWS, Row, trimmed
 from standout.io._cells.table import Table
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
-_HEAD_ROWS = 300
 
 
 def is_workbook(path: Path) -> bool:
@@ -43,7 +42,7 @@ def workbook_table(path: Path, *, sheet: str | None, header: int | None, decimal
     sheets = _worksheets(path, sheet)
     rows = sheets[_largest(sheets)] if len(sheets) > 1 else next(iter(sheets.values()))
     margin = next((i for i in range(len(rows[0])) if any(str(row[i]).strip() for row in rows)), 0)
-    layout = find_layout([_text(row[margin:]) for row in rows[: _HEAD_ROWS + (header or 0)]], header)
+    layout = find_layout([_text(row[margin:]) for row in rows[: HEAD_ROWS + (header or 0)]], header)
     body = [row for row in rows[layout.body :] if any(str(cell).strip() for cell in reversed(row))]
     columns = list(zip(*body, strict=True))[margin:] or [()] * len(layout.names)
     cells = [

@@ -11,9 +11,8 @@ import pyarrow as pa
 
 from standout.errors import StandoutError, require
 from standout.io import _limits
-from standout.io._cells.rows import Row, is_remark
+from standout.io._cells.rows import HEAD_ROWS, Row, is_remark
 
-_HEAD_ROWS = 300
 _FEWEST_HEAD_ROWS = 20
 _JUDGED_LINES = 60
 _HEAD_CHARACTERS = 2**17
@@ -38,7 +37,7 @@ def first_lines(text: memoryview, extra: int = 0) -> list[str]:
         if line.strip() and not is_remark(line):
             n_rows, size = n_rows + 1, size + len(line)
         is_long = size > _HEAD_CHARACTERS and n_rows >= _FEWEST_HEAD_ROWS
-        if n_rows >= _HEAD_ROWS or (is_long and not lines[0].startswith("#1.3")):  # Its header has many rows.
+        if n_rows >= HEAD_ROWS or (is_long and not lines[0].startswith("#1.3")):  # Its header has many rows.
             break
     return lines
 

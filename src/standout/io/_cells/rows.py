@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 Row = list[str]
 
+HEAD_ROWS = 300  # The rows by which a table's layout is judged.
 _REMARK = re.compile(r'\s*"?(#(?!N/A)|!|\^|//)')
 
 
