@@ -9,17 +9,12 @@ import pandas as pd
 from anndata import AnnData
 from benchmarks import tissue_baselines
 from benchmarks.case import Case
-from scipy import special
+from benchmarks.plot_baselines import SUBJECT_TEST as KEY
+from benchmarks.plot_baselines import by_subject, criterion
 
 import standout as so
 
-KEY = "subject_outliers"
 Pairs = dict[str, tuple[tuple[Any, ...], Callable[[], Any]]]
-
-
-def by_subject(adata: AnnData, name: str) -> pd.DataFrame:
-    first = ~adata.obs["subject"].duplicated().to_numpy()
-    return pd.DataFrame(adata.layers[f"{KEY}_{name}"][first], adata.obs["subject"][first], adata.var_names)
 
 
 def stacked_hits(adata: AnnData) -> pd.DataFrame:
@@ -70,16 +65,6 @@ def symbols(adata: AnnData) -> pd.Series:
     return adata.var["symbol"].fillna(adata.var_names.to_series())
 
 
-def landscape(linear: np.ndarray) -> np.ndarray:
-    z = np.sort(np.log2(linear + 1))
-    z = (z - z.mean()) / z.std(ddof=1)
-    sums, squares = (np.append(0, np.cumsum(power)) for power in (z, z * z))
-    low, high = np.ogrid[: len(z) // 2 + 1, : len(z) // 2 + 1]
-    n = np.where(low + high <= len(z) // 2, len(z) - low - high, np.nan)
-    rss = squares[len(z) - high] - squares[low] - (sums[len(z) - high] - sums[low]) ** 2 / n
-    return n / 2 * np.log(rss / n) + np.sqrt(2) * (low + high) * special.gammaln(n + 1) / n
-
-
 def of_an_atlas(adata: AnnData) -> Pairs:
     gene = adata.var_names[7]
 
@@ -94,7 +79,10 @@ def of_an_atlas(adata: AnnData) -> Pairs:
         return tissue_baselines.aic(np.where(np.eye(adata.n_obs), np.nan, values()[:, None]))
 
     return {
-        "landscape": (("aic", gene), lambda: pd.DataFrame(landscape(values()))),
+        "landscape": (
+            ("aic", gene),
+            lambda: pd.DataFrame(criterion(np.sort(np.log2(values() + 1)), adata.n_obs // 2)),
+        ),
         "calls_by_setting": (("sprent", gene), lambda: pd.DataFrame(by_setting(), columns=adata.obs_names)),
         "calls_by_leave_out": (
             ("aic", gene),

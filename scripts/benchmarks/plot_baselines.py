@@ -136,7 +136,7 @@ def funnel(ax: Axes, adata: AnnData) -> None:
 
 def landscape(ax: Axes, adata: AnnData, gene: str) -> None:
     levels = _levels(adata, gene)
-    scores = _criterion(levels.to_numpy(), len(levels) // 2)
+    scores = criterion(levels.to_numpy(), len(levels) // 2)
     ax.figure.colorbar(ax.imshow(scores, "cividis_r", origin="lower", aspect="auto"), label="U")
     ax.plot(*np.unravel_index(np.nanargmin(scores), scores.shape)[::-1], "ks", mfc="none")
     if len(scores) <= 8:
@@ -198,7 +198,7 @@ def _levels(adata: AnnData, gene: str) -> pd.Series:
     )
 
 
-def _criterion(rising: np.ndarray, most: int) -> np.ndarray:
+def criterion(rising: np.ndarray, most: int) -> np.ndarray:
     """U for each count of low (rows) and high (columns) outliers."""
     z = (rising - rising.mean()) / rising.std(ddof=1)
     sums, squares = (np.r_[0, np.cumsum(z**power)] for power in (1, 2))
@@ -212,5 +212,5 @@ def _criterion(rising: np.ndarray, most: int) -> np.ndarray:
 
 
 def _aic_calls(rising: np.ndarray, most: int) -> np.ndarray:
-    low, high = divmod(np.nanargmin(_criterion(rising, most)), most + 1)
+    low, high = divmod(np.nanargmin(criterion(rising, most)), most + 1)
     return np.repeat([-1, 0, 1], [low, len(rising) - low - high, high])
