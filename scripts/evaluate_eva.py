@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from standout.methods.eva_pvalues import eva_pvalues
+from standout.methods.published.eva_pvalues import eva_pvalues
 
 LEVELS = (0.05, 0.01, 0.001)
 TESTS = {"weakest": 100_000, "joint": 10_000}

@@ -14,7 +14,7 @@ from scipy import sparse
 from tspex import TissueSpecificity
 
 import standout as so
-from standout.methods.specificity import SCORES
+from standout.methods.comparators.specificity import SCORES
 
 BASELINES = ("aic", "bic", "sprent", "schug", "template_matching", "greller_tobin", "hpa")
 SHORTEST_PEER_SECONDS = 0.08  # Long enough for the peer's fixed costs not to count.

@@ -8,7 +8,7 @@ from scipy import stats
 from subject_evaluation.real import CONTROLS, KEY, Row
 
 import standout as so
-from standout.methods.fdr import adjust
+from standout.numerics.fdr import adjust
 
 
 def simulated(n_subjects: int, n_regions: int, n_genes: int = 10_000, **options: object) -> Callable:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from standout.methods.f_tail import upper_tail
+from standout.numerics.f_tail import upper_tail
 
 
 @pytest.mark.parametrize("most_df", [5, 100, 100_000])

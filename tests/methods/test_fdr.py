@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from standout.methods.fdr import adjust
+from standout.numerics.fdr import adjust
 
 
 @pytest.mark.parametrize("method", ["bh", "by"])
 def test_matches_scipy_with_ties_and_nan(method, monkeypatch):
-    monkeypatch.setattr("standout.methods.fdr.MOST_SLICES", 37)
+    monkeypatch.setattr("standout.numerics.fdr.MOST_SLICES", 37)
     pvalues = (np.random.default_rng(0).random((20, 30)) ** 3).round(3)
     pvalues[::3, ::2] = np.nan
     tested = ~np.isnan(pvalues)

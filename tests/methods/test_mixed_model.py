@@ -3,8 +3,8 @@ import pytest
 from builders import from_cube, noise_cube
 
 import standout as so
-from standout.methods.mixed_model import mixed_model
-from standout.methods.status import Status
+from standout.methods.published.mixed_model import mixed_model
+from standout.numerics.status import Status
 
 # Pinheiro and Bates's ergoStool: effort to rise for 9 subjects from 4 stools.
 ERGO_STOOL = [

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from standout.methods.multivariate_t import joint_tail
+from standout.numerics.multivariate_t import joint_tail
 
 
 def tail(thresholds, correlation, df):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from standout.methods.order import LARGEST_NETWORK, largest, sort_columns
+from standout.numerics.order import LARGEST_NETWORK, largest, sort_columns
 
 
 def with_gaps(size):

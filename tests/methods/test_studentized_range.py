@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
-from standout.methods.studentized_range import upper_tail
+from standout.numerics.studentized_range import upper_tail
 
 
 def tail(q, k, df):

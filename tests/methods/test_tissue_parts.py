@@ -5,10 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
-from standout.methods import tissue_noise, tissue_outliers
-from standout.methods.donor_effects import DonorDesign
-from standout.methods.student_tails import two_sided
-from standout.methods.variance_trend import moderate
+from standout.methods.tissue_test import tissue_noise, tissue_outliers
+from standout.methods.tissue_test.donor_effects import DonorDesign
+from standout.numerics.student_tails import two_sided
+from standout.numerics.variance_trend import moderate
 
 
 def test_student_tails_are_within_one_percent():

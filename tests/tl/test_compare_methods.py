@@ -3,7 +3,7 @@ import pytest
 
 import standout as so
 from standout.errors import StandoutError
-from standout.methods import recovery
+from standout.methods.comparators import recovery
 
 
 def test_a_ranking_worked_by_hand():

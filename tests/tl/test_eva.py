@@ -5,7 +5,7 @@ from builders import from_cube, noise_cube
 from scipy import stats
 
 import standout as so
-from standout.methods.eva_pvalues import eva_pvalues
+from standout.methods.published.eva_pvalues import eva_pvalues
 
 CONTROLS = {"group": "group", "reference": "control", "scale": "log2"}
 

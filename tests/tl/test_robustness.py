@@ -11,7 +11,7 @@ from tissue_profiles import KADOTA, atlas_of, rough_profiles
 import standout as so
 from standout.cli import main
 from standout.errors import StandoutError
-from standout.methods.robustness import leave_outs
+from standout.methods.published.robustness import leave_outs
 
 COUNTS = ["tp", "tn", "fp", "fn"]
 

@@ -9,8 +9,8 @@ from tspex.core import specificity_functions
 
 import standout as so
 from standout.errors import StandoutError
-from standout.methods.greller_tobin import confidence
-from standout.methods.specificity import SCORES
+from standout.methods.comparators.greller_tobin import confidence
+from standout.methods.comparators.specificity import SCORES
 
 BY_TISSUE = ("tsi", "zscore", "spm", "js_specificity")
 nan = np.nan

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from standout.datasets._measurement import Values, measure, normal
 from standout.errors import require, require_choice
-from standout.methods.slicing import bands
+from standout.numerics.slicing import bands
 
 _REGION_SD = 0.3
 

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from standout.errors import require
-from standout.methods.slicing import bands
 from standout.model import workers
+from standout.numerics.slicing import bands
 
 _VARIANCE_DF = 8  # Of the scaled inverse chi-square that gene variances follow; fewer is more unequal.
 _DEPTH_SD = 0.5

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
-from standout.methods.status import Status
 from standout.model.matrix import read_rows
 from standout.model.stored import Stored
+from standout.numerics.status import Status
 
 SINGULAR = {"pvalues": "pvalue", "qvalues": "qvalue"}
 

@@ -22,7 +22,7 @@ def landscape(adata: AnnData, key: str, gene: str | int) -> pd.DataFrame:
     `gene` is an ID, a symbol or a column position. U is NaN past N_max and where equal values would be
     parted, and -inf where the values that remain are all equal.
     """
-    from standout.methods import aic
+    from standout.methods.published import aic
 
     stored, levels = _levels(adata, key, gene)
     method = stored.record["method"]
@@ -70,8 +70,8 @@ def _levels(adata: AnnData, key: str, gene: str | int) -> tuple[Stored, pd.Serie
 
 
 def _calls(stored: Stored, values: NDArray[np.float64], settings: Sequence[float]) -> list[NDArray[np.int8]]:
-    from standout.methods import aic, sprent
-    from standout.methods.order import sort_columns
+    from standout.methods.published import aic, sprent
+    from standout.numerics.order import sort_columns
 
     values = np.array(values, np.float64, order="C")
     method, ordered = stored.record["method"], sort_columns(values)

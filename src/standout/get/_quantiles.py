@@ -5,8 +5,8 @@ import pandas as pd
 from anndata import AnnData
 
 from standout.get._matrices import cell_values
-from standout.methods.slicing import without_nan
 from standout.model.stored import Stored
+from standout.numerics.slicing import without_nan
 
 POINTS = 400
 

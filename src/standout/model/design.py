@@ -10,8 +10,8 @@ from pandas.api.types import is_numeric_dtype
 
 from standout._settings import log
 from standout.errors import StandoutError, UnsuitableDesignError, listing, require
-from standout.methods.group_mean import group_mean
 from standout.model.labels import Grouping, grouping, load_annotations
+from standout.numerics.group_mean import group_mean
 
 FEWEST_UNITS = 3
 SURELY_CELLS = 50  # Rows for each subject and region.

@@ -84,7 +84,7 @@ class Expression(Blocks):
             )
 
     def _size_factors(self) -> NDArray[np.float64]:
-        from standout.methods.depth import size_factors
+        from standout.numerics.depth import size_factors
 
         require(
             self.n_genes >= FEWEST_GENES_FOR_DEPTH,

@@ -41,7 +41,7 @@ class Grouping:
 
     def mean(self, values: NDArray[Any]) -> NDArray[Any]:
         """Samples x genes to groups x genes: replicates averaged, NaN left out."""
-        from standout.methods.group_mean import group_mean
+        from standout.numerics.group_mean import group_mean
 
         return group_mean(values, self.codes, len(self))
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from standout.methods.group_mean import group_mean
 from standout.model.design import Cohort
 from standout.model.scale import Block, Scale
+from standout.numerics.group_mean import group_mean
 
 
 class Rows(NamedTuple):

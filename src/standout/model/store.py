@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from standout._version import __version__
 from standout.errors import require
-from standout.methods.status import Status
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
 from standout.model.layers import on_samples
@@ -27,6 +26,7 @@ from standout.model.stored import (
     is_record,
     result_keys,
 )
+from standout.numerics.status import Status
 
 MOST_EAGER_VALUES = 2**26
 

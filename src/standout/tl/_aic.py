@@ -7,14 +7,14 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout.errors import require
-from standout.methods import aic as aic_method
-from standout.methods import roku as roku_method
-from standout.methods.order import rank, sort_columns
+from standout.methods.published import aic as aic_method
+from standout.methods.published import roku as roku_method
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
 from standout.model.scale import Block
 from standout.model.store import Result, store
+from standout.numerics.order import rank, sort_columns
 
 
 def aic(

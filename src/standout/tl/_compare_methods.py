@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from standout import get, tl
 from standout.errors import StandoutError, listing, require
-from standout.methods import recovery
+from standout.methods.comparators import recovery
 from standout.model.matrix import dense
 from standout.model.stored import Stored, decode
 from standout.tl._detectors import detector_options, detectors

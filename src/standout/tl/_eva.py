@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from standout._settings import log
 from standout.errors import UnsuitableDesignError, listing, require, require_choice
-from standout.methods import eva as method
-from standout.methods import fdr
-from standout.methods.eva_pvalues import KINDS, eva_pvalues
-from standout.methods.status import Status
+from standout.methods.published import eva as method
+from standout.methods.published.eva_pvalues import KINDS, eva_pvalues
 from standout.model.blocks import Blocks
 from standout.model.design import Cohort
 from standout.model.expression import Expression, matrix_of
 from standout.model.scale import Block, Scale
 from standout.model.store import Result, store
+from standout.numerics import fdr
+from standout.numerics.status import Status
 
 FILTERS = {
     "enough_values": Status.TOO_FEW_VALUES,

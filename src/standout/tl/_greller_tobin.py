@@ -5,7 +5,7 @@ import math
 from anndata import AnnData
 
 from standout.errors import require
-from standout.methods import greller_tobin as method
+from standout.methods.comparators import greller_tobin as method
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.store import Result, store

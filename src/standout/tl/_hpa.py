@@ -6,7 +6,7 @@ import pandas as pd
 from anndata import AnnData
 
 from standout.errors import require
-from standout.methods.hpa import CATEGORIES, categorise
+from standout.methods.comparators.hpa import CATEGORIES, categorise
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.store import Result, store

@@ -4,7 +4,7 @@ import numpy as np
 from anndata import AnnData
 
 from standout.errors import require
-from standout.methods import median_z as method
+from standout.methods.comparators import median_z as method
 from standout.methods.subject_test.layout import runs
 from standout.model.design import Cohort
 from standout.model.expression import Expression

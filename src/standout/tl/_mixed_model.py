@@ -5,7 +5,7 @@ from typing import Any
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from standout.methods import mixed_model as method
+from standout.methods.published import mixed_model as method
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.scale import Block

@@ -4,15 +4,15 @@ import numpy as np
 from anndata import AnnData
 
 from standout.errors import UnsuitableDesignError, require, require_fdr
-from standout.methods import anova as anova_method
-from standout.methods import tukey as tukey_method
-from standout.methods.fdr import adjust
-from standout.methods.replicates import Replicates, summarise
+from standout.methods.comparators import anova as anova_method
+from standout.methods.comparators import tukey as tukey_method
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
 from standout.model.scale import Block
 from standout.model.store import Result, store
+from standout.numerics.fdr import adjust
+from standout.numerics.replicates import Replicates, summarise
 
 
 def anova(

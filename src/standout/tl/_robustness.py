@@ -17,16 +17,16 @@ from numpy.typing import NDArray
 from standout import tl
 from standout._settings import log
 from standout.errors import listing, require, require_choice
-from standout.methods import aic, sprent
-from standout.methods.order import Sorted, sort_columns
-from standout.methods.robustness import Agreement, agreement, leave_outs
-from standout.methods.status import Status
-from standout.methods.tissue_outliers import Evidence, decide
+from standout.methods.published import aic, sprent
+from standout.methods.published.robustness import Agreement, agreement, leave_outs
+from standout.methods.tissue_test.tissue_outliers import Evidence, decide
 from standout.model.design import FEWEST_UNITS, tissues
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
 from standout.model.scale import Block
 from standout.model.workers import progress
+from standout.numerics.order import Sorted, sort_columns
+from standout.numerics.status import Status
 from standout.tl._aic import checked_setting
 from standout.tl._sprent import checked_k
 from standout.tl._tissue_outliers import check_thresholds, donors_of, tissue_evidence

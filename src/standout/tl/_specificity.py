@@ -7,8 +7,8 @@ import pandas as pd
 from anndata import AnnData
 
 from standout.errors import require, require_choice
-from standout.methods import specificity as method
-from standout.methods.schug import schug as schug_scores
+from standout.methods.comparators import specificity as method
+from standout.methods.comparators.schug import schug as schug_scores
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.scale import Block

@@ -3,12 +3,12 @@
 from anndata import AnnData
 
 from standout.errors import require
-from standout.methods import sprent as method
-from standout.methods.order import sort_columns
+from standout.methods.published import sprent as method
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.scale import Block
 from standout.model.store import Result, store
+from standout.numerics.order import sort_columns
 
 
 def sprent(

@@ -9,17 +9,17 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout.errors import UnsuitableDesignError, require, require_choice
-from standout.methods import fdr
-from standout.methods import outlier_sum as outlier_sum_method
-from standout.methods import ppst as ppst_method
-from standout.methods.order import rank
-from standout.methods.permutation import OfTail, PermutationTest, Tail
-from standout.methods.status import Status
-from standout.methods.subject_values import subject_values
+from standout.methods.comparators import outlier_sum as outlier_sum_method
+from standout.methods.comparators import ppst as ppst_method
+from standout.methods.comparators.permutation import OfTail, PermutationTest, Tail
+from standout.methods.comparators.subject_values import subject_values
 from standout.model.design import FEWEST_UNITS, Cohort
 from standout.model.expression import Expression
 from standout.model.scale import Block
 from standout.model.store import Result, store
+from standout.numerics import fdr
+from standout.numerics.order import rank
+from standout.numerics.status import Status
 
 MOST_PERMUTATIONS = 100_000
 SIGNS = {"up": (1,), "down": (-1,), "both": (1, -1)}

@@ -6,11 +6,11 @@ import numpy as np
 from anndata import AnnData
 
 from standout.errors import require, require_fdr
-from standout.methods.fdr import adjust
-from standout.methods.template import match
+from standout.methods.comparators.template import match
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.store import Result, store
+from standout.numerics.fdr import adjust
 
 
 def template_matching(

@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 
 from standout._settings import log
 from standout.errors import listing, require, require_fdr
-from standout.methods import tissue_balance
-from standout.methods import tissue_outliers as method
-from standout.methods.donor_effects import DonorDesign, TissueMeans, independent_means
-from standout.methods.fdr import adjust
-from standout.methods.group_mean import group_mean
-from standout.methods.tissue_noise import PSEUDOCOUNT_READS, Noise, baseline, fit_noise
+from standout.methods.tissue_test import tissue_balance
+from standout.methods.tissue_test import tissue_outliers as method
+from standout.methods.tissue_test.donor_effects import DonorDesign, TissueMeans, independent_means
+from standout.methods.tissue_test.tissue_noise import PSEUDOCOUNT_READS, Noise, baseline, fit_noise
 from standout.model.blocks import Blocks
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.labels import Grouping, grouping
 from standout.model.scale import Block, Scale
 from standout.model.store import Result, store
+from standout.numerics.fdr import adjust
+from standout.numerics.group_mean import group_mean
 
 MOST_DONORS = 2000  # Donor effects cost donors^2 for each gene, and this many average out.
 NOTED_SHIFT = 0.5

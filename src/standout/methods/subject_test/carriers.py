@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from standout.methods.kernel import kernel
 from standout.methods.subject_test.sums import Codes, Mask, Matrix, Values
+from standout.numerics.kernel import kernel
 
 
 def carriers(effects: Values, alpha: float, prior: tuple[Values, Values] | None = None) -> Mask:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from standout.methods.kernel import kernel
 from standout.methods.subject_test.carriers import genes_with_several
 from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.scores import Scores
 from standout.methods.subject_test.sums import Mask, Sums, Values, quotient
+from standout.numerics.kernel import kernel
 
 CASE_SD = 3.0
 CASE_SCATTER = 0.5

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from standout.methods.kernel import kernel
 from standout.methods.subject_test.sums import Values, column_sums, median, quotient
+from standout.numerics.kernel import kernel
 
 PSEUDOCOUNT = np.float32(0.5)
 LEAST_SHIFT_DISPERSION = 0.1

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from standout.methods.fdr import adjust
 from standout.methods.subject_test.model import Model, Tested
 from standout.methods.subject_test.sums import Codes, Each, Matrix, Values, median
 from standout.methods.subject_test.tails import EDGES, Tail, fit_tails, to_pvalues
+from standout.numerics.fdr import adjust
 
 POWER = 0.8
 

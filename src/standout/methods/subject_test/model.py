@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.status import Status
 from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.pooling import Pooled, pool
 from standout.methods.subject_test.prediction import Predictor
@@ -16,6 +15,7 @@ from standout.methods.subject_test.signal import prepare
 from standout.methods.subject_test.statistic import studentise, within_region
 from standout.methods.subject_test.sums import Counts, Mask, Values
 from standout.methods.subject_test.tails import on_common_df, position
+from standout.numerics.status import Status
 
 
 class Tested(NamedTuple):

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from standout.methods.kernel import summing_kernel
-from standout.methods.status import Status
 from standout.methods.subject_test import counts
 from standout.methods.subject_test.components import variance_components
 from standout.methods.subject_test.layout import Layout
@@ -12,6 +10,8 @@ from standout.methods.subject_test.residuals import Residuals
 from standout.methods.subject_test.scores import Noise, score_samples
 from standout.methods.subject_test.signal import Signal
 from standout.methods.subject_test.sums import Values, column_sums, median, quotient
+from standout.numerics.kernel import summing_kernel
+from standout.numerics.status import Status
 
 NOISE_PRIOR_GENES = 100
 CLIP_SD = 2.0

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.kernel import kernel
 from standout.methods.subject_test.components import variance_components
 from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.scores import Noise, Scores
 from standout.methods.subject_test.sums import Codes, Mask, Values
+from standout.numerics.kernel import kernel
 
 FREE_SD = np.float32(2.75)
 LEAD = np.float32(1.25)

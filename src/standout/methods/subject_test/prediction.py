@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from standout.methods.kernel import kernel
 from standout.methods.subject_test.factors import Factors, design_basis, region_designs, side_by_side
 from standout.methods.subject_test.layout import FEWEST_REFERENCE, Layout
 from standout.methods.subject_test.sums import Codes, Mask, Matrix, Values
+from standout.numerics.kernel import kernel
 
 SMALL_ROWS = 64  # Up to these, the size of a matrix hardly adds to the time of a product.
 FEW_COLUMNS = 12

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from standout.methods.kernel import kernel
 from standout.methods.subject_test.carriers import carriers, genes_with_several, log_factorials
 from standout.methods.subject_test.layout import FEWEST_REFERENCE, Layout
 from standout.methods.subject_test.prediction import Predictor
 from standout.methods.subject_test.signal import Signal, fill_gaps
 from standout.methods.subject_test.sums import Codes, Counts, Mask, Values, column_sums, sums
+from standout.numerics.kernel import kernel
 
 SUSPICION = 0.05
 ACCEPTANCE = 0.01

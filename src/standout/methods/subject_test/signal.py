@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.kernel import kernel
-from standout.methods.status import Status
 from standout.methods.subject_test import counts
 from standout.methods.subject_test.layout import FEWEST_REFERENCE, Layout
 from standout.methods.subject_test.sums import Mask, Values, quotient, sums
+from standout.numerics.kernel import kernel
+from standout.numerics.status import Status
 
 REGION_PRIOR_DF = 4
 ROUNDING = 1e-5  # A spread below this share of the level is float32 error.

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from standout.methods.kernel import kernel
 from standout.methods.subject_test.carriers import carriers, genes_with_several
 from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.pooling import Pooled
 from standout.methods.subject_test.prediction import Predictor
 from standout.methods.subject_test.prior import Prior
 from standout.methods.subject_test.sums import Codes, Mask, Sums, Values, quotient, sums
+from standout.numerics.kernel import kernel
 
 CARRIER_ALPHA = 1e-3
 FEWEST_OTHERS = 2

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.kernel import kernel
-from standout.methods.slicing import without_nan
+from standout.numerics.kernel import kernel
+from standout.numerics.slicing import without_nan
 
 Values = NDArray[Any]  # float32; NumPy's stubs widen that to float64 at every Python number.
 Matrix = NDArray[np.float64]

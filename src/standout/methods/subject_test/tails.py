@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from standout.methods.kernel import kernel
-from standout.methods.slicing import bands
 from standout.methods.subject_test.sums import Counts, Each, Mask, Values
+from standout.numerics.kernel import kernel
+from standout.numerics.slicing import bands
 
 STEPS = 256  # Bins in each unit of log(1 + |t|).
 N_BINS = 8 * STEPS

@@ -5,7 +5,6 @@ import operator
 
 import numpy as np
 
-from standout.methods.status import Status
 from standout.methods.subject_test.factors import (
     can_join,
     find_factors,
@@ -25,6 +24,7 @@ from standout.methods.subject_test.signal import prepare
 from standout.methods.subject_test.statistic import studentise, within_region
 from standout.methods.subject_test.sums import Each, Mask, Values, median
 from standout.methods.subject_test.tails import on_common_df, share_beyond
+from standout.numerics.status import Status
 
 LEAST_SPIKE = 2.0
 

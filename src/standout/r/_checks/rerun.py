@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from standout import get
 from standout.errors import require
-from standout.methods.status import FEWEST_VALUES
 from standout.model.blocks import Blocks
 from standout.model.design import Cohort
 from standout.model.scale import Scale
 from standout.model.stored import Stored, result_keys
+from standout.numerics.status import FEWEST_VALUES
 
 
 @dataclass

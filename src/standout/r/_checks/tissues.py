@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.errors import require
-from standout.methods.aic import PENALTY, most_outliers
+from standout.methods.published.aic import PENALTY, most_outliers
 from standout.r._checks.comparison import Check, Comparison
 from standout.r._checks.rerun import Rerun
 from standout.r._session import package_version

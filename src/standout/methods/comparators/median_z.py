@@ -1,0 +1,144 @@
+"""GTEx's median Z."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from standout.numerics.kernel import kernel
+from standout.numerics.moments import moments, standard_deviation
+from standout.numerics.order import sort_columns
+from standout.numerics.status import Status
+
+FEWEST_SUBJECTS = 3
+ROUNDING = 1e-9
+
+Matrix = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+class MedianZ(NamedTuple):
+    """score, log2fc, observed: subjects x genes."""
+
+    score: NDArray[np.float32]
+    log2fc: NDArray[np.float32]
+    observed: NDArray[np.int16]
+    status: NDArray[np.uint8]
+
+
+class _Standard(NamedTuple):
+    """Each gene's reference values: their number, mean and SD. The SD is NaN if they cannot give a z."""
+
+    counts: NDArray[np.intp]
+    mean: Matrix
+    sd: Matrix
+
+
+def covariances(values: Matrix, regions: list[slice], is_reference: Mask) -> tuple[Matrix, ...]:
+    """For each region's rows, Z Z' of the standardised genes, which adds up over blocks of genes."""
+    scores = (_z(values[rows], _standard(values[rows], is_reference[rows])) for rows in regions)
+    return tuple(z @ z.T for z in scores)
+
+
+def components(covariance: Matrix, n_factors: float) -> Matrix:
+    """The leading eigenvectors: `n_factors` or, below 1, that share of the subjects. Two are spared."""
+    count = round(n_factors * len(covariance)) if n_factors < 1 else int(n_factors)
+    return np.linalg.eigh(covariance)[1][:, ::-1][
+        :, : max(min(count, len(covariance) - FEWEST_SUBJECTS), 0)
+    ].copy()
+
+
+def median_z(
+    values: Matrix,
+    regions: list[slice],
+    is_reference: Mask,
+    factors: list[Matrix],
+    subject: NDArray[np.intp],
+    n_subjects: int,
+    min_regions: int,
+) -> MedianZ:
+    """Each subject's median over regions of z = (y - mean) / SD, for rows x genes of log2 values y.
+
+    The mean and SD (divisor n - 1) are those of a region's n reference subjects, a tested one included. With
+    a region's orthonormal `factors` U, z becomes z - U U' z and is standardised again; a gap counts as 0.
+    log2fc is the mean over regions of what remains of y - mean.
+    """
+    places = np.zeros(n_subjects, np.intp)
+    stacked = np.full((np.bincount(subject).max(), n_subjects, values.shape[1]), np.nan)
+    change = np.zeros(stacked.shape[1:])
+    most_values = np.zeros(values.shape[1], np.intp)
+    for rows, vectors in zip(regions, factors, strict=True):
+        remaining = values[rows]
+        standard = _standard(remaining, is_reference[rows])
+        np.maximum(most_values, standard.counts, out=most_values)
+        if vectors.size:
+            fitted = vectors @ (vectors.T @ _z(remaining, standard))
+            remaining, units = _subtract(remaining, standard, fitted), standard.sd
+            standard = _standard(remaining, is_reference[rows])
+        else:
+            units = np.ones(values.shape[1])
+        _add_region(remaining, standard, units, subject[rows], places, stacked, change)
+    ordered = sort_columns(stacked.reshape(len(stacked), -1))
+    observed = ordered.counts.reshape(change.shape)
+    tested = observed >= min_regions
+    status = np.select(
+        [tested.any(0), observed.any(0), most_values >= FEWEST_SUBJECTS, most_values > 0],
+        [Status.TESTED, Status.TOO_FEW_REGIONS, Status.CONSTANT, Status.TOO_FEW_VALUES],
+        Status.NO_VALUES,
+    )
+    score, log2fc = (
+        np.where(tested, part, np.nan).astype(np.float32)
+        for part in (ordered.median().reshape(change.shape), change / np.maximum(observed, 1))
+    )
+    return MedianZ(score, log2fc, observed.astype(np.int16), status.astype(np.uint8))
+
+
+def _standard(values: Matrix, is_reference: Mask) -> _Standard:
+    reference = values if is_reference.all() else values[is_reference]
+    gene = moments(reference)
+    sd = standard_deviation(reference, gene)
+    usable = (gene.counts >= FEWEST_SUBJECTS) & (sd > ROUNDING * (1 + np.abs(gene.mean)))
+    return _Standard(gene.counts, gene.mean, np.where(usable, sd, np.nan))
+
+
+@kernel
+def _z(values: Matrix, standard: _Standard) -> Matrix:
+    """With 0 where there is no z."""
+    _, mean, sd = standard
+    z = np.empty(values.shape)
+    for row in range(len(values)):
+        for gene in range(len(sd)):
+            score = (values[row, gene] - mean[gene]) / sd[gene]
+            z[row, gene] = score if score == score else 0.0
+    return z
+
+
+@kernel
+def _subtract(values: Matrix, standard: _Standard, fitted: Matrix) -> Matrix:
+    """z - `fitted`, in the place of `fitted`, with NaN where there is no z."""
+    _, mean, sd = standard
+    for row in range(len(values)):
+        for gene in range(len(sd)):
+            fitted[row, gene] = (values[row, gene] - mean[gene]) / sd[gene] - fitted[row, gene]
+    return fitted
+
+
+@kernel
+def _add_region(
+    values: Matrix,
+    standard: _Standard,
+    units: Matrix,
+    subject: NDArray[np.intp],
+    places: NDArray[np.intp],
+    stacked: Matrix,
+    change: Matrix,
+) -> None:
+    """Put each row's z in its subject's next free place, and add its change, which `units` take to log2."""
+    _, mean, sd = standard
+    for row in range(len(values)):
+        z, total = stacked[places[subject[row]], subject[row]], change[subject[row]]
+        places[subject[row]] += 1
+        for gene in range(len(sd)):
+            z[gene] = (values[row, gene] - mean[gene]) / sd[gene]
+        for gene in range(len(sd)):
+            total[gene] += z[gene] * sd[gene] * units[gene] if z[gene] == z[gene] else 0.0

@@ -1,0 +1,1 @@
+"""What no method owns: kernels, order statistics, distributions, variance shrinkage and FDR."""
