@@ -137,7 +137,7 @@ def test_surprise_far_down_the_file(read, cell, value):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_table_of_many_blocks(tmp_path, monkeypatch, newline):
-    monkeypatch.setattr("standout.io._cells.delimited._BLOCK_BYTES", 2**14)
+    monkeypatch.setattr("standout.io._parsing.delimited._BLOCK_BYTES", 2**14)
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(size=(3000, 7)), columns=list("abcdefg"))
     frame = frame.mask(frame > 9)
     frame.rename(index="g{}".format).to_csv(path := tmp_path / "big.csv", lineterminator=newline)
@@ -145,7 +145,7 @@ def test_table_of_many_blocks(tmp_path, monkeypatch, newline):
 
 
 def test_line_breaks_inside_quotes_at_the_ends_of_blocks(read, monkeypatch):
-    monkeypatch.setattr("standout.io._cells.delimited._BLOCK_BYTES", 2**10)
+    monkeypatch.setattr("standout.io._parsing.delimited._BLOCK_BYTES", 2**10)
     adata = read("gene,a,b,note\n" + "".join(f'g{i},{i},1,"two\nlines"\n' for i in range(9000)))
     assert_array_equal(adata.X[0], range(9000))
     assert set(adata.var["note"]) == {"two\nlines"}

@@ -3,9 +3,9 @@
 import os
 
 from standout.errors import require
-from standout.io._cells.rows import first_cell, is_remark
-from standout.io._cells.small_tables import read_rows
 from standout.io._input import reading
+from standout.io._parsing.rows import first_cell, is_remark
+from standout.io._parsing.small_tables import read_rows
 from standout.io._vocabulary import names_genes
 
 _HEADER_LINES = 10

@@ -6,7 +6,7 @@ from pathlib import Path
 from anndata import AnnData
 
 from standout.errors import require
-from standout.io._cells.text import unpacked
+from standout.io._parsing.text import unpacked
 from standout.r._session import serialise
 from standout.r._to_anndata import from_serialised
 from standout.r._to_bioconductor import to_bioconductor

@@ -12,7 +12,7 @@ from standout.io._input import reading
 from standout.io._stores.reading import is_store, read_store
 
 if TYPE_CHECKING:
-    from standout.io._sheets.sample_sheet import SampleSheet
+    from standout.io._sample_sheets.sample_sheet import SampleSheet
 
 
 def read(
@@ -87,8 +87,8 @@ def read(
             adata = read_rds(file)
             adata = _tidied(adata.T.copy() if genes == "columns" else adata)
         else:
-            from standout.io._matrix.columns import Hints
-            from standout.io._matrix.formats import read_matrix
+            from standout.io._tables.columns import Hints
+            from standout.io._tables.formats import read_matrix
 
             hints = Hints.from_options(genes, id_column, annotations)
             adata = read_matrix(
@@ -98,7 +98,7 @@ def read(
 
 
 def _sample_sheet(samples: str | os.PathLike[str] | pd.DataFrame, key: str | None) -> "SampleSheet":
-    from standout.io._sheets.sample_sheet import SampleSheet
+    from standout.io._sample_sheets.sample_sheet import SampleSheet
 
     if isinstance(samples, pd.DataFrame):
         return SampleSheet(samples, key)

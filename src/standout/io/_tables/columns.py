@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from standout._settings import log
 from standout.errors import StandoutError, listing, require
 from standout.io import _vocabulary
-from standout.io._cells.numbers import MISSING_NUMBERS, is_number
-from standout.io._cells.rows import trimmed
-from standout.io._cells.table import Table
-from standout.io._matrix.detection import Detection, find_detection
-from standout.io._matrix.orientation import genes_are_rows
-from standout.io._sheets.sample_sheet import SampleSheet
+from standout.io._parsing.numbers import MISSING_NUMBERS, is_number
+from standout.io._parsing.rows import trimmed
+from standout.io._parsing.table import Table
+from standout.io._sample_sheets.sample_sheet import SampleSheet
+from standout.io._tables.detection import Detection, find_detection
+from standout.io._tables.orientation import genes_are_rows
 
 _JUDGED_ROWS = 300
 _DECORATED_NUMBER = re.compile(r"\W{0,2}\d[\d.,]*([eE][-+]?\d+)?\W{0,2}")

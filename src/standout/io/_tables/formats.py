@@ -6,14 +6,14 @@ import pyarrow as pa
 from anndata import AnnData
 
 from standout.errors import require
-from standout.io._cells import delimited, excel
-from standout.io._cells.layout import gct_shape
-from standout.io._cells.table import Table
-from standout.io._cells.text import read_utf8
-from standout.io._matrix import geo
-from standout.io._matrix.assembly import to_anndata
-from standout.io._matrix.columns import Hints
-from standout.io._sheets.sample_sheet import SampleSheet
+from standout.io._parsing import delimited, excel
+from standout.io._parsing.layout import gct_shape
+from standout.io._parsing.table import Table
+from standout.io._parsing.text import read_utf8
+from standout.io._sample_sheets.sample_sheet import SampleSheet
+from standout.io._tables import geo
+from standout.io._tables.assembly import to_anndata
+from standout.io._tables.columns import Hints
 
 
 def read_matrix(

@@ -8,8 +8,8 @@ import numpy as np
 
 from standout.errors import require
 from standout.io import _limits, _vocabulary
-from standout.io._cells.numbers import MISSING_NUMBERS, is_number
-from standout.io._cells.rows import Row, first_cell, is_remark, n_filled
+from standout.io._parsing.numbers import MISSING_NUMBERS, is_number
+from standout.io._parsing.rows import Row, first_cell, is_remark, n_filled
 
 _GEO_TABLE = ("!series_matrix_table_begin", "!dataset_table_begin")
 _WIDE = 5000

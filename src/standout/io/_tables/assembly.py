@@ -9,12 +9,12 @@ from anndata import AnnData
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _names, _vocabulary
-from standout.io._cells.labels import as_labels
-from standout.io._cells.rows import is_remark
-from standout.io._cells.table import Table
-from standout.io._matrix.columns import Hints, Roles, assign_roles, not_a_number
-from standout.io._matrix.strays import find_strays, mention_odd_names
-from standout.io._sheets.sample_sheet import SampleSheet
+from standout.io._parsing.labels import as_labels
+from standout.io._parsing.rows import is_remark
+from standout.io._parsing.table import Table
+from standout.io._sample_sheets.sample_sheet import SampleSheet
+from standout.io._tables.columns import Hints, Roles, assign_roles, not_a_number
+from standout.io._tables.strays import find_strays, mention_odd_names
 
 _LONG_TABLE_COLUMNS = 3
 

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from standout.errors import require
 from standout.io import _limits
-from standout.io._cells.labels import as_labels, cleaned, number_labels
-from standout.io._cells.layout import Layout
-from standout.io._cells.numbers import batches, decimal_mark, parse_numbers
-from standout.io._cells.rows import Row
+from standout.io._parsing.labels import as_labels, cleaned, number_labels
+from standout.io._parsing.layout import Layout
+from standout.io._parsing.numbers import batches, decimal_mark, parse_numbers
+from standout.io._parsing.rows import Row
 from standout.model.workers import on_threads
 
 

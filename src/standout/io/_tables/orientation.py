@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from standout._settings import log
 from standout.errors import StandoutError, listing
 from standout.io import _vocabulary
-from standout.io._sheets.sample_sheet import SampleSheet
+from standout.io._sample_sheets.sample_sheet import SampleSheet
 
 _CONVINCING = 2
 

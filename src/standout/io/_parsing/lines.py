@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from standout.errors import StandoutError, require
 from standout.io import _limits
-from standout.io._cells.rows import HEAD_ROWS, Row, is_remark
+from standout.io._parsing.rows import HEAD_ROWS, Row, is_remark
 
 _FEWEST_HEAD_ROWS = 20
 _JUDGED_LINES = 60

@@ -10,11 +10,11 @@ import pyarrow.csv
 from standout._settings import settings
 from standout.errors import StandoutError
 from standout.io import _vocabulary
-from standout.io._cells.layout import Layout, find_layout, numeric_columns
-from standout.io._cells.lines import find_delimiter, first_lines, line_blocks, lines_of, numbered_rows
-from standout.io._cells.numbers import MISSING_NUMBERS, settled_mark
-from standout.io._cells.rows import Row, first_cell, is_note, trimmed
-from standout.io._cells.table import Table
+from standout.io._parsing.layout import Layout, find_layout, numeric_columns
+from standout.io._parsing.lines import find_delimiter, first_lines, line_blocks, lines_of, numbered_rows
+from standout.io._parsing.numbers import MISSING_NUMBERS, settled_mark
+from standout.io._parsing.rows import Row, first_cell, is_note, trimmed
+from standout.io._parsing.table import Table
 from standout.model.workers import on_threads
 
 _MARKED_CELLS = 1000

@@ -9,8 +9,14 @@ import pyarrow.compute as pc
 
 from standout.errors import StandoutError
 from standout.io import _vocabulary
-from standout.io._cells.numbers import MISSING_LABELS, MISSING_NUMBERS, is_number, parse_numbers, settled_mark
-from standout.io._cells.rows import trimmed
+from standout.io._parsing.numbers import (
+    MISSING_LABELS,
+    MISSING_NUMBERS,
+    is_number,
+    parse_numbers,
+    settled_mark,
+)
+from standout.io._parsing.rows import trimmed
 
 _SWALLOWED_ROWS = r"[\t,;|]\S+[\r\n]|[\r\n]\S*[\t,;|]\S"
 _CODE = r"^0\d|^\d{16}|^\+"

@@ -8,9 +8,9 @@ import pandas as pd
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _names, _vocabulary
-from standout.io._cells.labels import as_labels
-from standout.io._cells.numbers import MISSING_NUMBERS, is_number
-from standout.io._cells.rows import Row, first_cell, is_remark, n_filled, trimmed
+from standout.io._parsing.labels import as_labels
+from standout.io._parsing.numbers import MISSING_NUMBERS, is_number
+from standout.io._parsing.rows import Row, first_cell, is_remark, n_filled, trimmed
 
 
 class SheetTable(NamedTuple):

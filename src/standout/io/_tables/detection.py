@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _vocabulary
-from standout.io._cells.numbers import MISSING_NUMBERS
-from standout.io._cells.table import Table
+from standout.io._parsing.numbers import MISSING_NUMBERS
+from standout.io._parsing.table import Table
 from standout.model.workers import on_threads
 
 _CALLS = {"A": 0, "M": 1, "P": 2, "ABSENT": 0, "MARGINAL": 1, "PRESENT": 2}

@@ -11,10 +11,10 @@ import pyarrow as pa
 from standout._settings import log
 from standout.errors import StandoutError, listing, require, require_choice
 from standout.io import _limits, _vocabulary
-from standout.io._cells.layout import find_layout
-from standout.io._cells.numbers import MISSING_NUMBERS
-from standout.io._cells.rows import HEAD_ROWS, Row, trimmed
-from standout.io._cells.table import Table
+from standout.io._parsing.layout import find_layout
+from standout.io._parsing.numbers import MISSING_NUMBERS
+from standout.io._parsing.rows import HEAD_ROWS, Row, trimmed
+from standout.io._parsing.table import Table
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 

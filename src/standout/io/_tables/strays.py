@@ -10,8 +10,8 @@ import pandas as pd
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _vocabulary
-from standout.io._matrix.summaries import find_summaries
-from standout.io._sheets.sample_sheet import SampleSheet
+from standout.io._sample_sheets.sample_sheet import SampleSheet
+from standout.io._tables.summaries import find_summaries
 
 _FEWEST_GENES = 30
 _FEWEST_SAMPLES = 3

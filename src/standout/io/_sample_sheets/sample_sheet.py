@@ -12,9 +12,9 @@ from anndata import AnnData
 from standout._settings import log
 from standout.errors import listing, require
 from standout.io import _names, _vocabulary
-from standout.io._cells.small_tables import read_rows
-from standout.io._sheets.matching import match_names
-from standout.io._sheets.sheet_table import SheetTable, has_table
+from standout.io._parsing.small_tables import read_rows
+from standout.io._sample_sheets.matching import match_names
+from standout.io._sample_sheets.sheet_table import SheetTable, has_table
 
 _OTHER_NAMES = ("title", "file", "description")
 _NAMES_TRIED = 2000

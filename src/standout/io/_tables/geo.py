@@ -7,9 +7,9 @@ from anndata import AnnData
 
 from standout.errors import listing, require
 from standout.io import _names
-from standout.io._cells.labels import as_labels
-from standout.io._cells.rows import Row, first_cell
-from standout.io._cells.table import Table
+from standout.io._parsing.labels import as_labels
+from standout.io._parsing.rows import Row, first_cell
+from standout.io._parsing.table import Table
 
 Facts = dict[str, dict[str, str]]
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from standout.errors import require
 from standout.io import _limits
-from standout.io._cells import excel
-from standout.io._cells.lines import find_delimiter, first_lines, lines_of, numbered_rows
-from standout.io._cells.rows import Row, trimmed
-from standout.io._cells.text import read_utf8
+from standout.io._parsing import excel
+from standout.io._parsing.lines import find_delimiter, first_lines, lines_of, numbered_rows
+from standout.io._parsing.rows import Row, trimmed
+from standout.io._parsing.text import read_utf8
 
 
 class Rows(NamedTuple):
