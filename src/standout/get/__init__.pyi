@@ -17,6 +17,8 @@ from ._parts import raw_expression as raw_expression
 from ._parts import values_at as values_at
 from ._parts import values_of as values_of
 from ._quantiles import quantiles as quantiles
+from ._reading import input_format as input_format
+from ._reading import left_out as left_out
 from ._record import filters as filters
 from ._record import parameters as parameters
 from ._record import results as results
