@@ -1,6 +1,11 @@
 """The error that users see, and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+UNSET = object()
+Speller = Callable[[str, object], str | None]
+_spellers: list[Speller] = []  # Not a context variable: worker threads write messages too.
 
 
 class StandoutError(ValueError):
@@ -9,6 +14,28 @@ class StandoutError(ValueError):
 
 class UnsuitableDesignError(StandoutError):
     """The data are sound, but this method cannot use their design. Another may."""
+
+
+def option(name: str, value: object = UNSET) -> str:
+    """An option as its user gives it: `scale='log2'` in Python, and `--scale log2` to the command."""
+    spelt = _spellers[-1](name, value) if _spellers else None
+    return spelt or (f"{name}=" if value is UNSET else f"{name}={value!r}")
+
+
+@contextmanager
+def options_spelt_by(speller: Speller) -> Iterator[None]:
+    """Within the block `option` asks `speller`, which returns None for an option that it does not have."""
+    _spellers.append(speller)
+    try:
+        yield
+    finally:
+        _spellers.pop()
+
+
+def either(words: Iterable[str]) -> str:
+    """As in "aic, bic or roku"."""
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:
@@ -33,7 +60,7 @@ def require_fdr(fdr: float) -> None:
     require(0 < fdr <= 1, f"fdr must be above 0 and at most 1, not {fdr}.")
 
 
-def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
-    """Raise unless `value` is one of the choices that `option` takes."""
+def require_choice(name: str, value: object, choices: Iterable[str]) -> None:
+    """Raise unless `value` is one of the choices that the option `name` takes."""
     names = list(choices)
-    require(value in names, f"{option} must be one of {listing(names, len(names))}, not {value!r}.")
+    require(value in names, f"{name} must be one of {listing(names, len(names))}, not {value!r}.")

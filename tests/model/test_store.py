@@ -7,6 +7,9 @@ import pytest
 from builders import from_cube, noise_cube
 
 import standout as so
+from standout.model.expression import Expression
+from standout.model.labels import grouping
+from standout.model.store import Result, store
 
 
 @pytest.fixture
@@ -144,3 +147,36 @@ def test_a_hundred_result_columns_raise_no_warning():
         "Warning"
         not in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr
     )
+
+
+def stored_by_hand(adata, **parts):
+    """Calls at (s01, g3), (s04, g3) and (s04, g9), with the given parts of a result."""
+    calls = np.zeros((10, 60), np.int8)
+    calls[[1, 4, 4], [3, 3, 9]] = 1
+    result = Result(np.zeros(60, np.uint8), calls, **parts)
+    units, expression = grouping(adata, "subject", "subject"), Expression(adata, layer=None, scale="log2")
+    store(adata, "mine", result, method="mine", units=units, expression=expression, parameters={})
+    return result
+
+
+@pytest.mark.parametrize("part", ["cells", "called"])
+def test_codes_are_ranked_in_their_order_and_shown_as_text(adata, part, tmp_path):
+    codes = np.full((10, 60), -1, np.int8)
+    codes[[1, 4], [3, 9]] = 1, 0
+    values = {"kind": codes if part == "cells" else codes[:, [3, 9]]}
+    result = stored_by_hand(adata, labels={"kind": ["z/first", "a"]}, rank_by=["kind"], **{part: values})
+    assert list(getattr(result, part)) == ["kind"]
+    so.write(adata, tmp_path / "results.h5ad")
+    for held in (adata, so.read(tmp_path / "results.h5ad")[:, ::-1]):
+        hits = so.get.hits(held, "mine").fillna({"kind": "none"})
+        assert hits[["subject", "kind"]].to_numpy().tolist() == [
+            ["s04", "none"],
+            ["s04", "z/first"],
+            ["s01", "a"],
+        ]
+
+
+def test_an_untested_subject_may_have_no_burden(adata):
+    stored_by_hand(adata, samples={"burden": np.repeat([np.nan, 1, 0, 0, 2, 0, 0, 0, 0, 0], 3)})
+    assert adata.obs["mine_burden"].isna().sum() == 3
+    assert len(so.get.hits(adata, "mine")) == 3

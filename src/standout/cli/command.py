@@ -4,6 +4,7 @@ import contextlib
 import functools
 import importlib.util
 import re
+import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -12,10 +13,11 @@ from typing import Any
 import click
 
 from standout._settings import log, settings
-from standout.errors import StandoutError, require
-from standout.tl._detectors import detector_options
+from standout.cli.plan import options_of
+from standout.errors import UNSET, StandoutError, options_spelt_by, require
 
 METHOD = "standout.method"  # Where click's context holds the name of the method that is running.
+FLAG_OF = {"backed": "stream"}
 OPTION = re.compile(r"(?<![\w.'])(?P<name>[a-z_]+)=(?:(?P<word>True|False|None)|(?P<value>(?=['\"\d])))?")
 
 
@@ -35,7 +37,12 @@ class Command(click.Command):
         settings.verbose = not ctx.params.pop("quiet")
         reword = functools.partial(self.with_flags, ctx)
         try:
-            with _each_note_once(reword), _interrupt_on_terminate(), _cluster(ctx.params.pop("scheduler")):
+            with (
+                options_spelt_by(functools.partial(self.flag, ctx)),
+                _each_note_once(reword),
+                _interrupt_on_terminate(),
+                _cluster(ctx.params.pop("scheduler")),
+            ):
                 return super().invoke(ctx)
         except StandoutError as error:
             raise click.ClickException(reword(str(error))) from error
@@ -48,6 +55,19 @@ class Command(click.Command):
         except OSError as error:
             raise click.ClickException(str(error)) from error
 
+    def flag(self, ctx: click.Context, name: str, value: object) -> str | None:
+        """How the library's option `name` is given to this command, or None if it cannot be."""
+        own = {param.name: param for param in self.params if isinstance(param, click.Option)}
+        text = "" if value is UNSET else _typed(value)
+        if param := own.get(FLAG_OF.get(name, name)):
+            if param.is_flag:
+                return max(
+                    param.secondary_opts if value is False and param.secondary_opts else param.opts, key=len
+                )
+            return f"{max(param.opts, key=len)} {text}".rstrip()
+        method = ctx.meta.get(METHOD) if "changes" in own else None
+        return f"--set {method}.{name}={text}" if method and name in options_of(method) else None
+
     def with_flags(self, ctx: click.Context, message: str) -> str:
         """Turn the library's `group=` and `scale='log2'` into `--group` and `--scale 'log2'`.
 
@@ -57,7 +77,7 @@ class Command(click.Command):
             param.name: max(param.opts, key=len) for param in self.params if isinstance(param, click.Option)
         }
         method = ctx.meta.get(METHOD) if "changes" in flags else None
-        settable = detector_options(method) if method else {}
+        settable = options_of(method) if method else {}
 
         def as_flag(match: re.Match[str]) -> str:
             name, word = match["name"], match["word"]
@@ -68,6 +88,13 @@ class Command(click.Command):
             return f"--set {method}.{match[0]}" if name in settable else match[0]
 
         return OPTION.sub(as_flag, message)
+
+
+def _typed(value: object) -> str:
+    """A value as it is typed in a shell."""
+    if isinstance(value, list | tuple):
+        value = ",".join(map(str, value)) or None
+    return str(value).lower() if value is None or isinstance(value, bool) else shlex.quote(str(value))
 
 
 @contextlib.contextmanager

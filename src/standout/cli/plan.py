@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+import standout as so
 from standout.errors import StandoutError, listing, require
-from standout.tl._detectors import detector_options, detectors
+from standout.model.registry import METHODS
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def plan(
 ) -> list[Step]:
     """Each of `common` goes to every method that takes it."""
     methods = list(dict.fromkeys(name.replace("-", "_") for name in chosen or usual))
-    accepted = {method: _options_of(method) for method in methods}
+    accepted = {method: options_of(method) for method in methods}
     options = {
         method: {name: common[name] for name in common if name in accepted[method]} for method in methods
     }
@@ -52,10 +53,11 @@ def plan(
     return steps
 
 
-def _options_of(method: str) -> dict[str, inspect.Parameter]:
-    if not (options := detector_options(method)):
-        raise StandoutError(f"There is no method {method!r}. Choose from {', '.join(detectors())}.")
-    return options
+def options_of(method: str) -> dict[str, inspect.Parameter]:
+    """The method's keyword options."""
+    require(method in METHODS, f"There is no method {method!r}. Choose from {', '.join(sorted(METHODS))}.")
+    parameters = inspect.signature(getattr(so.tl, method)).parameters
+    return {name: entry for name, entry in parameters.items() if entry.kind is entry.KEYWORD_ONLY}
 
 
 def _convert(text: str, annotation: str, target: str) -> Any:

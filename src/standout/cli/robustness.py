@@ -10,9 +10,8 @@ import standout as so
 from standout.cli import options
 from standout.cli.command import Command
 from standout.errors import listing, require
-from standout.tl._detectors import detector_options
+from standout.model.registry import METHODS, WITH_SWEEP
 
-METHODS = ("aic", "bic", "sprent", "tissue_outliers")
 SWEEPS = {
     "n_max": "Most outliers a gene may have, for aic and bic.",
     "penalty": "Weight of each outlier, for aic and bic.",
@@ -51,7 +50,7 @@ def sweep_values(text: str) -> list[float]:
     "methods",
     multiple=True,
     default=("aic", "sprent"),
-    type=click.Choice(METHODS),
+    type=click.Choice(WITH_SWEEP),
     help="Method to evaluate; repeatable.  [default: aic and sprent]",
 )
 @options.together(
@@ -76,7 +75,7 @@ def robustness(source: Path, output: Path | None, methods: tuple[str, ...], **fl
     from standout.cli import display, inputs
 
     inputs.protect_inputs([source, flags["samples"]], [output / TABLE] if output else [])
-    foreign = {method: SWEEPS.keys() - detector_options(method).keys() - {"leave_out"} for method in methods}
+    foreign = {method: SWEEPS.keys() - {*METHODS[method].sweep, "leave_out"} for method in methods}
     for name in set.intersection(*foreign.values()):
         require(
             flags[name] is None, f"{name}= has no effect on {listing(foreign)}. Add a --method that takes it."

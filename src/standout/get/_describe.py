@@ -7,17 +7,17 @@ from anndata import AnnData
 
 from standout.errors import require
 from standout.get._matrices import cell_names
+from standout.model.registry import RECOMMENDED
 from standout.model.scale import Scale
 from standout.model.stored import RUN_FIRST, Stored, result_keys
-
-RECOMMENDED = ("subject_outliers", "tissue_outliers")
 
 
 class Description(NamedTuple):
     """`unit` is "subject" or "tissue".
 
     `values` names what is stored for each unit and gene, and `genome_wide` those of them that every gene has,
-    not only the called ones. `gene_values` names what is stored once for each gene. `record` is `uns[key]`.
+    not only the called ones. `gene_values` names what is stored once for each gene. `labels` has the texts
+    of the values that are stored as codes. `record` is `uns[key]`.
     """
 
     key: str
@@ -29,6 +29,7 @@ class Description(NamedTuple):
     genome_wide: list[str]
     gene_values: list[str]
     record: Mapping[str, Any]
+    labels: dict[str, list[str]]
 
     @property
     def makes_calls(self) -> bool:
@@ -49,6 +50,7 @@ def describe(adata: AnnData, key: str) -> Description:
         stored.names("layers"),
         stored.names("var"),
         record,
+        stored.labels,
     )
 
 

@@ -43,6 +43,8 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
     if positions:
         table["position"] = columns
     order = _best_first(table, stored.record["rank_by"].split())
+    for name in stored.labels:
+        table[name] = pd.Index(table[name].categories).array.take(table[name].codes, allow_fill=True)
     return pd.DataFrame({name: values.take(order) for name, values in table.items()}, copy=False)
 
 
@@ -52,7 +54,7 @@ def _gene_columns(stored: Stored) -> dict[str, Any]:
 
 def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
     """The gene of each call, and the values that the call has."""
-    units = stored.units
+    units, labels = stored.units, stored.labels
     calls = read_rows(stored.read("layers", "calls"), units.first_samples)
     rows, columns = np.divmod(np.flatnonzero(calls != 0), calls.shape[1])
     table: dict[str, Any] = {
@@ -61,7 +63,10 @@ def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
     }
     for name in cell_names(stored):
         if name != "calls":
-            table[SINGULAR.get(name, name)] = _at_calls(stored, name, units.first_samples[rows], columns)
+            values: Any = _at_calls(stored, name, units.first_samples[rows], columns)
+            if name in labels:  # Codes keep their order, so that hits can be ranked by them.
+                values = pd.Categorical.from_codes(values.astype(np.intp), labels[name])
+            table[SINGULAR.get(name, name)] = values
     return columns, table
 
 
@@ -84,6 +89,6 @@ def _best_first(table: dict[str, Any], rank_by: list[str]) -> NDArray[np.intp]:
     for entry in rank_by:
         name = entry.removeprefix("-")
         if (column := SINGULAR.get(name, name)) in table:
-            values = np.asarray(table[column], dtype=float)
+            values = np.asarray(getattr(table[column], "codes", table[column]), dtype=float)
             keys.append(values if name == entry else -np.abs(values))
     return np.lexsort(keys[::-1]) if keys else np.arange(len(table["gene"]))

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from standout.errors import listing, require
 from standout.get._genes import expression
+from standout.model.registry import METHODS, WITH_CRITERION, WITH_RULE
 from standout.model.stored import Stored
 
-CRITERION_OF = {"aic": "aic", "roku": "aic", "bic": "bic"}
-SWEPT = dict.fromkeys(CRITERION_OF, "n_max") | {"sprent": "k"}
 USUAL_KS = (2, 3, 4, 5, 6, 7, 8)
 
 
@@ -26,9 +25,9 @@ def landscape(adata: AnnData, key: str, gene: str | int) -> pd.DataFrame:
 
     stored, levels = _levels(adata, key, gene)
     method = stored.record["method"]
-    require(method in CRITERION_OF, f"{key!r} has no landscape: it is not from {listing(CRITERION_OF)}.")
+    require(method in WITH_CRITERION, f"{key!r} has no landscape: it is not from {listing(WITH_CRITERION)}.")
     setting = aic.Setting(stored.parameters["n_max"], stored.parameters["penalty"])
-    scores = aic.landscape(levels.to_numpy(), aic.CRITERIA[CRITERION_OF[method]], setting)
+    scores = aic.landscape(levels.to_numpy(), aic.CRITERIA[_rule(stored)], setting)
     return pd.DataFrame(scores).rename_axis(index="low", columns="high")
 
 
@@ -40,7 +39,7 @@ def calls_by_setting(
     By default `n_max` runs from 1 to three quarters of the tissues, and `k` from 2 to 8.
     """
     stored, levels = _levels(adata, key, gene)
-    option = SWEPT[stored.record["method"]]
+    option = METHODS[_rule(stored)].sweep[0]
     if settings is None:
         settings = USUAL_KS if option == "k" else range(1, len(levels) * 3 // 4 + 1)
     require(len(settings) and min(settings) > 0, f"settings must be positive values of {option}.")
@@ -52,14 +51,18 @@ def calls_by_leave_out(adata: AnnData, key: str, gene: str | int) -> pd.DataFram
     """A gene's calls with each tissue left out in turn (rows), which is then NaN; tissues lowest first."""
     stored, levels = _levels(adata, key, gene)
     left_out = np.eye(len(levels), dtype=bool)
-    setting = stored.parameters[SWEPT[stored.record["method"]]]
+    setting = stored.parameters[METHODS[_rule(stored)].sweep[0]]
     (calls,) = _calls(stored, np.where(left_out, np.nan, levels.to_numpy()[:, None]), [setting])
     return pd.DataFrame(np.where(left_out, np.nan, calls.T), levels.index.rename("left_out"), levels.index)
 
 
+def _rule(stored: Stored) -> str:
+    return str(METHODS[stored.record["method"]].rule)
+
+
 def _levels(adata: AnnData, key: str, gene: str | int) -> tuple[Stored, pd.Series]:
     stored = Stored(adata, key)
-    require(stored.record["method"] in SWEPT, f"{key!r} is not from one of {listing(SWEPT)}.")
+    require(stored.record["method"] in WITH_RULE, f"{key!r} is not from one of {listing(WITH_RULE)}.")
     require(adata.n_obs == stored.record["shape"][0], f"Samples were removed since {key!r} ran. Rerun it.")
     probes = expression(adata, key, [gene])
     require(probes.shape[1] == 1, f"{gene!r} has several probes; choose one of {listing(probes.columns)}.")
@@ -74,8 +77,8 @@ def _calls(stored: Stored, values: NDArray[np.float64], settings: Sequence[float
     from standout.numerics.order import sort_columns
 
     values = np.array(values, np.float64, order="C")
-    method, ordered = stored.record["method"], sort_columns(values)
-    if method == "sprent":
+    ordered = sort_columns(values)
+    if _rule(stored) == "sprent":
         return list(sprent.sweep(values, ordered, settings))
     limits = [aic.Setting(n_max, stored.parameters["penalty"]) for n_max in settings]
-    return list(aic.sweep(values, ordered, aic.CRITERIA[CRITERION_OF[method]], limits))
+    return list(aic.sweep(values, ordered, aic.CRITERIA[_rule(stored)], limits))

@@ -42,8 +42,10 @@ class Result:
     calls: units x genes, int8.
     cells: units x genes, stored as layers. Those named "pvalues" also go to obsm for the called genes.
     called: units x genes with a call, stored in obsm, for values that exist only there.
+    labels: the texts of those `cells` or `called` values that are integer codes; -1 stands for no text.
     genes: one value for each gene, stored in var.
-    samples: one value (for obs) or one row (for obsm) for each sample.
+    samples: one value (for obs) or one row (for obsm) for each sample. A "burden" here replaces the
+        plain count of calls, so that an untested unit can have NaN.
     summary: scalars, arrays and dicts of them, stored in uns.
     rank_by: the names that order the hits; "-name" puts the largest magnitude first.
     """
@@ -52,6 +54,7 @@ class Result:
     calls: NDArray[np.int8] | None = None
     cells: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     called: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     genes: Mapping[str, Any] = field(default_factory=dict)
     samples: Mapping[str, Any] = field(default_factory=dict)
     summary: Mapping[str, Any] = field(default_factory=dict)
@@ -68,7 +71,7 @@ def store(
     expression: Expression,
     parameters: Mapping[str, Any],
 ) -> None:
-    """Replace whatever `key` held, using `result` up. `parameters` are the options but layer and scale."""
+    """Replace whatever `key` held. `parameters` are the options but layer and scale."""
     require(
         isinstance(key, str) and key and "/" not in key, f"key_added must be a name without '/', not {key!r}."
     )
@@ -90,6 +93,8 @@ def store(
         "stored": {part: " ".join(names) for part, names in {**contents, "called": result.called}.items()},
         **result.summary,
     }
+    if result.labels:
+        record["labels"] = {name: np.array(texts, object) for name, texts in result.labels.items()}
     if called_genes is not None:
         record["genes"] = adata.var_names[called_genes].to_numpy(dtype=object)
     record = encode(record)
@@ -114,7 +119,8 @@ def _contents(
     called_genes = None
     if result.calls is not None:
         cells = {"calls": result.calls, **cells}
-        obs["burden"] = np.array([np.count_nonzero(row) for row in result.calls], np.int32)[units.codes]
+        burden = np.array([np.count_nonzero(row) for row in result.calls], np.int32)
+        obs.setdefault("burden", burden[units.codes])
         if called or "pvalues" in cells:
             called_genes = np.flatnonzero(result.calls.any(axis=0))
             if "pvalues" in cells:
@@ -124,8 +130,7 @@ def _contents(
     if expression.scale.size_factors is not None:
         obs["size_factor"] = expression.scale.size_factors
     lazy = not expression.source.in_memory and expression.n_samples * expression.n_genes > MOST_EAGER_VALUES
-    result.cells = {}  # Each array is then freed as soon as its layer is made.
-    layers = {name: on_samples(cells.pop(name), units, lazy) for name in list(cells)}
+    layers = {name: on_samples(values, units, lazy) for name, values in cells.items()}
     obsm |= {name: on_samples(values, units, lazy=False) for name, values in called.items()}
     return {"layers": layers, "obsm": obsm, "var": var, "obs": obs}, called_genes
 

@@ -88,7 +88,7 @@ class Stored:
         if (name := full_name(self.key, "burden")) in self.adata.obs:
             burden = self.adata.obs[name].to_numpy()
             require(
-                np.array_equal(burden, burden[units.first_samples][units.codes]),
+                np.array_equal(burden, burden[units.first_samples][units.codes], equal_nan=True),
                 f"Samples have been regrouped in obs[{column!r}] since {self.key!r} ran. Rerun it.",
             )
         return units
@@ -99,6 +99,11 @@ class Stored:
         factors = np.asarray(self.read("obs", "size_factor")) if "size_factor" in self.names("obs") else None
         record = self.record
         return Scale(record["scale"], float(record["scale_offset"]), factors, record["scale_reason"])
+
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        """The texts of each value that is stored as codes."""
+        return {name: np.atleast_1d(texts).tolist() for name, texts in self.record.get("labels", {}).items()}
 
     def names(self, slot: str) -> list[str]:
         """What the result put in a slot, without the key; "called" lists what only obsm has for each gene."""

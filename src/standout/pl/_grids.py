@@ -10,7 +10,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from standout import get
-from standout.errors import require
+from standout.errors import either, require
+from standout.model.registry import WITH_RULE
 from standout.pl import _choose, _style
 from standout.pl._style import LOOKS
 
@@ -88,9 +89,8 @@ def gene_leave_out(adata: AnnData, gene: str, *, key: str | None = None, ax: Axe
 
 
 def _published(adata: AnnData, key: str | None) -> get.Description:
-    methods = ("aic", "bic", "roku", "sprent")
     return _choose.result(
-        adata, key, lambda about: about.method in methods, "a result of aic, bic, roku or sprent"
+        adata, key, lambda about: about.method in WITH_RULE, f"a result of {either(WITH_RULE)}"
     )
 
 

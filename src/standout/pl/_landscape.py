@@ -7,6 +7,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from standout import get
+from standout.errors import either
+from standout.model.registry import WITH_CRITERION
 from standout.pl import _choose, _style
 
 MOST_NUMBERED = 8
@@ -15,7 +17,7 @@ MOST_NUMBERED = 8
 def landscape(adata: AnnData, gene: str, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Plot a gene's criterion U for each count of low and high outliers, with a box on the winner."""
     about = _choose.result(
-        adata, key, lambda about: about.method in ("aic", "bic", "roku"), "a result of aic, bic or roku"
+        adata, key, lambda about: about.method in WITH_CRITERION, f"a result of {either(WITH_CRITERION)}"
     )
     chosen = _choose.gene(adata, about, gene)
     scores = get.landscape(adata, about.key, chosen.position).to_numpy()

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from standout.errors import listing, require
+from standout.model.registry import title
 from standout.pl import _style
 
 MARKERS = "osD^vP*"
-METHOD_NAMES = {"aic": "AIC", "bic": "BIC", "sprent": "Sprent", "tissue_outliers": "Tissue test"}
 MEASURES = ["outlier_share", "accuracy", "mcc"]
 
 
@@ -69,7 +69,7 @@ def _curves(table: pd.DataFrame, x: str, others: list[str]) -> Iterator[tuple[st
     table = table.sort_values(x)
     for values, rows in table.groupby(others, dropna=False) if others else [((), table)]:
         parts = [
-            METHOD_NAMES.get(value, value) if name == "method" else f"{_style.OPTION_NAMES[name]} {value:.3g}"
+            title(value) if name == "method" else f"{_style.OPTION_NAMES[name]} {value:.3g}"
             for name, value in zip(others, values, strict=True)
             if pd.notna(value)
         ]
@@ -82,7 +82,7 @@ def _frame(table: pd.DataFrame, x: str, y: str, ax: Axes | None) -> Axes:
     ax.xaxis.set_major_locator(
         MaxNLocator("auto", integer=bool((table[x] % 1 == 0).all()), steps=[1, 2, 5, 10])
     )
-    _style.entitle(ax, ", ".join(METHOD_NAMES.get(name, name) for name in table["method"].unique()))
+    _style.entitle(ax, ", ".join(map(title, table["method"].unique())))
     return ax
 
 

@@ -12,6 +12,7 @@ from anndata import AnnData
 
 from standout._settings import log
 from standout.errors import StandoutError, require
+from standout.model.registry import METHODS
 from standout.model.stored import CROSSCHECK, RUN_FIRST, Stored, result_keys
 from standout.r._checks.comparison import NOT_CHECKED, Check
 from standout.r._checks.fdr import fdr_checks
@@ -25,7 +26,6 @@ _CHECKS: dict[str, Callable[[Rerun], Iterator[Check]]] = {
     "aic": aic_checks,
     "eva": eva_checks,
     "mixed_model": mixed_model_checks,
-    "roku": aic_checks,
     "sprent": sprent_checks,
 }
 _UNCHECKED_ROW = {
@@ -72,7 +72,8 @@ def crosscheck(
 
 def _rows(rerun: Rerun) -> Iterator[dict[str, Any]]:
     key, method = rerun.stored.key, rerun.stored.record["method"]
-    checks = [*(_CHECKS[method](rerun) if method in _CHECKS else ()), *fdr_checks(rerun)]
+    own = METHODS[method].crosscheck if method in METHODS else None
+    checks = [*(_CHECKS[own](rerun) if own else ()), *fdr_checks(rerun)]
     if not checks:
         yield {"result": key, "note": f"The cross-check has no R reference for {method}."}
     for check in checks:

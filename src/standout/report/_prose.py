@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import jinja2
 from anndata import AnnData
 
+from standout._docs import bibliography
 from standout.report import _wording
 from standout.report._findings import Finding
 
@@ -24,7 +25,7 @@ class MethodsText:
             if (own := self._fill(texts["scale"], finding)) != scale:
                 sentences.append(f"For this method only: {own}")
         self.paragraph = " ".join(" ".join(sentences).split())
-        self.references = sorted(_wording.text("references")[name]["entry"] for name in self._cited)
+        self.references = sorted(bibliography()[name]["entry"] for name in self._cited)
 
     def _fill(self, template: str, finding: Finding, pseudobulk: object = None) -> str:
         return _compiled(template).render(
@@ -38,7 +39,7 @@ class MethodsText:
 
     def _cite(self, *names: str) -> str:
         self._cited.update(names)
-        return "(" + "; ".join(_wording.text("references")[name]["short"] for name in names) + ")"
+        return "(" + "; ".join(bibliography()[name]["short"] for name in names) + ")"
 
 
 def _environment() -> jinja2.Environment:

@@ -1,5 +1,6 @@
 """Scoring any method against outliers that are known."""
 
+import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,8 +13,8 @@ from standout import get, tl
 from standout.errors import StandoutError, listing, require
 from standout.methods.comparators import recovery
 from standout.model.matrix import dense
+from standout.model.registry import METHODS
 from standout.model.stored import Stored, decode
-from standout.tl._detectors import detector_options, detectors
 
 COLUMNS = ("calls", "recall", "false_share", "missed", "average_precision", "genes_missed")
 
@@ -50,11 +51,11 @@ def compare_methods(
 def _with_result(adata: AnnData, name: str) -> AnnData:
     if name in get.results(adata):
         return adata
-    options = detector_options(name)
-    if not options:
+    if name not in METHODS:
         raise StandoutError(
-            f"{name!r} is neither a stored result nor a detector. so.tl has {listing(detectors(), 50)}."
+            f"{name!r} is neither a stored result nor a detector. so.tl has {listing(METHODS, 50)}."
         )
+    options = inspect.signature(getattr(tl, name)).parameters
     design = {option: decode(value) for option, value in adata.uns.get("planted", {}).items()}
     copy = AnnData(adata.X, obs=adata.obs.copy(), var=adata.var.copy(), uns=dict(adata.uns))
     for layer in filter(None, adata.layers):

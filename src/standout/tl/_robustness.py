@@ -23,6 +23,7 @@ from standout.methods.tissue_test.tissue_outliers import Evidence, decide
 from standout.model.design import FEWEST_UNITS, tissues
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
+from standout.model.registry import METHODS, WITH_SWEEP
 from standout.model.scale import Block
 from standout.model.workers import progress
 from standout.numerics.order import Sorted, sort_columns
@@ -31,12 +32,6 @@ from standout.tl._aic import checked_setting
 from standout.tl._sprent import checked_k
 from standout.tl._tissue_outliers import check_thresholds, donors_of, tissue_evidence
 
-OPTIONS = {
-    "aic": ("n_max", "penalty"),
-    "bic": ("n_max", "penalty"),
-    "sprent": ("k",),
-    "tissue_outliers": ("fdr", "min_fold"),
-}
 MOST_SETTINGS = 1000
 MOST_SUBSETS = 100_000
 
@@ -71,7 +66,7 @@ def robustness(
     The table has a row for each combination: the share of outliers in the full data, and tp, tn, fp, fn,
     accuracy and mcc, which take the calls on the full data as the truth.
     """
-    require_choice("method", method, OPTIONS)
+    require_choice("method", method, WITH_SWEEP)
     settings = _settings(
         method, {"n_max": n_max, "penalty": penalty, "k": k, "fdr": fdr, "min_fold": min_fold}
     )
@@ -88,7 +83,7 @@ def robustness(
         pd.DataFrame(
             {
                 "method": method,
-                **dict(zip(OPTIONS[method], zip(*settings, strict=True), strict=True)),
+                **dict(zip(METHODS[method].sweep, zip(*settings, strict=True), strict=True)),
                 "leave_out": np.count_nonzero(~subsets[0]),
                 "n_subsets": len(subsets),
                 **evaluate(expression, units, subsets).summary(),
@@ -111,13 +106,17 @@ def _numbers(option: str, given: Values) -> list[float]:
 def _settings(method: str, given: dict[str, Values]) -> Settings:
     """Every combination of the method's options."""
     foreign = [
-        option for option, values in given.items() if values is not None and option not in OPTIONS[method]
+        option
+        for option, values in given.items()
+        if values is not None and option not in METHODS[method].sweep
     ]
-    require(not foreign, f"{method} has no option {listing(foreign)}; sweep {listing(OPTIONS[method])}.")
+    require(
+        not foreign, f"{method} has no option {listing(foreign)}; sweep {listing(METHODS[method].sweep)}."
+    )
     defaults = inspect.signature(getattr(tl, method)).parameters
     sweeps = [
         _numbers(option, defaults[option].default if given[option] is None else given[option])
-        for option in OPTIONS[method]
+        for option in METHODS[method].sweep
     ]
     count = math.prod(map(len, sweeps))
     require(count <= MOST_SETTINGS, f"The sweep has {count:,} settings; the limit is {MOST_SETTINGS:,}.")

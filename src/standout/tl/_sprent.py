@@ -2,6 +2,7 @@
 
 from anndata import AnnData
 
+from standout._docs import TISSUES, document
 from standout.errors import require
 from standout.methods.published import sprent as method
 from standout.model.design import tissues
@@ -11,6 +12,7 @@ from standout.model.store import Result, store
 from standout.numerics.order import sort_columns
 
 
+@document(TISSUES)
 def sprent(
     adata: AnnData,
     *,
@@ -20,7 +22,36 @@ def sprent(
     scale: str = "auto",
     key_added: str = "sprent",
 ) -> None:
-    """Call the tissues that lie more than `k` unscaled MADs from a gene's median, as published."""
+    """Call the tissues that lie more than `k` MADs from a gene's median, as published.
+
+    There is no error control: see `tissue_outliers`.
+
+    Parameters
+    ----------
+    adata
+    region
+    k
+        The threshold, in unscaled median absolute deviations (MADs) of the gene's log2 values.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls`, `<key>_score` (the distance from the median in MADs) and `<key>_log2fc`.
+    Read them with `so.get.hits`.
+
+    References
+    ----------
+    ge2005
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.sprent(adata, k=4)
+    >>> hits = so.get.hits(adata, "sprent")
+    """
     k = checked_k(k)
     units = tissues(adata, region)
     expression = Expression(adata, layer=layer, scale=scale)

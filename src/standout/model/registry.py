@@ -1,0 +1,70 @@
+"""Every method that stores a result, and what the getters, plots, report and command need to know of it."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+
+class Method(NamedTuple):
+    """One function of `so.tl`.
+
+    title: its name in figures and prose.
+    kind: whether it judges subjects or tissues.
+    citations: names in references.toml.
+    recommended: whether its result is shown first.
+    sweep: the options that `tl.robustness` can vary, the main one first.
+    rule: the published rule that makes its calls from one gene's values alone, so that one gene can be rerun.
+    crosscheck: the set of checks that repeats it in R.
+    """
+
+    title: str
+    kind: Literal["subject", "tissue"]
+    citations: tuple[str, ...] = ()
+    recommended: bool = False
+    sweep: tuple[str, ...] = ()
+    rule: Literal["aic", "bic", "sprent"] | None = None
+    crosscheck: str | None = None
+
+
+_CRITERION = ("n_max", "penalty")
+
+METHODS = {
+    "subject_outliers": Method("Subject test", "subject", recommended=True),
+    "eva": Method("EVA", "subject", ("ernst2008",), crosscheck="eva"),
+    "mixed_model": Method("Mixed model", "subject", ("ernst2008",), crosscheck="mixed_model"),
+    "median_z": Method("Median Z", "subject", ("li2017",)),
+    "copa": Method("COPA", "subject", ("tomlins2005",)),
+    "outlier_sum": Method("Outlier sum", "subject", ("tibshirani2007",)),
+    "ppst": Method("PPST", "subject", ("lyonsweiler2004",)),
+    "tissue_outliers": Method("Tissue test", "tissue", recommended=True, sweep=("fdr", "min_fold")),
+    "aic": Method(
+        "AIC", "tissue", ("kadota2003", "kadota2007"), sweep=_CRITERION, rule="aic", crosscheck="aic"
+    ),
+    "bic": Method("BIC", "tissue", ("kadota2007",), sweep=_CRITERION, rule="bic"),
+    "roku": Method("ROKU", "tissue", ("kadota2006",), rule="aic", crosscheck="aic"),
+    "sprent": Method(
+        "Sprent", "tissue", ("ge2005", "kadota2007"), sweep=("k",), rule="sprent", crosscheck="sprent"
+    ),
+    "tau": Method("Tau", "tissue", ("yanai2005",)),
+    "specificity": Method("Specificity", "tissue"),
+    "schug": Method("Schug's entropy", "tissue", ("schug2005",)),
+    "template_matching": Method("Template matching", "tissue", ("pavlidis2001",)),
+    "greller_tobin": Method("Greller\N{EN DASH}Tobin", "tissue", ("greller1999",)),
+    "hpa": Method("HPA categories", "tissue", ("uhlen2015",)),
+    "anova": Method("ANOVA", "tissue"),
+    "tukey": Method("Tukey\N{EN DASH}Kramer", "tissue", ("liang2006",)),
+}
+
+
+def method_names(wanted: Callable[[Method], object]) -> list[str]:
+    return [name for name, method in METHODS.items() if wanted(method)]
+
+
+def title(name: str) -> str:
+    """A result that a later version stored may name a method which is not here."""
+    return METHODS[name].title if name in METHODS else name
+
+
+RECOMMENDED = method_names(lambda method: method.recommended)
+WITH_SWEEP = method_names(lambda method: method.sweep)
+WITH_RULE = method_names(lambda method: method.rule)
+WITH_CRITERION = method_names(lambda method: method.rule in ("aic", "bic"))
