@@ -27,7 +27,7 @@ def install(*requirements: str) -> int:
 def main() -> int:
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
-    if install("pip>=25.1") or install("--editable", ".[dask]", "--group", "test", "--group", "lint"):
+    if install("pip>=25.1") or install("--editable", ".[dask,vcf]", "--group", "test", "--group", "lint"):
         return 1
     if (bridge := bridge_requirements()) and install(*bridge):
         print("rpy2 did not build against this R, so the bridge cannot be tested.", file=sys.stderr)

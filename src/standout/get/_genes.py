@@ -11,21 +11,13 @@ from numpy.typing import NDArray
 
 from standout.errors import require
 from standout.model.expression import Expression
+from standout.model.gene_names import symbols_of
 from standout.model.stored import Stored
-
-SYMBOL_COLUMNS = ("symbol", "gene_symbol", "gene_symbols", "gene_name", "feature_name")
-NO_SYMBOL = ("", "-", "---", "NA", "nan")
 
 
 def symbol_labels(adata: AnnData, genes: NDArray[np.intp] | slice = slice(None)) -> pd.Index:
     """`symbols` of the genes at these positions, as pandas holds text, which is much faster than objects."""
-    names = adata.var_names[genes]
-    columns = {str(column).casefold().replace(" ", "_"): column for column in adata.var}
-    for candidate in SYMBOL_COLUMNS:
-        if candidate in columns:
-            found = pd.Index(adata.var[columns[candidate]].array[genes])
-            return found.astype(str).where(found.notna() & ~found.isin(NO_SYMBOL), names)
-    return names
+    return symbols_of(adata.var, genes)
 
 
 def symbols(adata: AnnData) -> NDArray[np.object_]:
