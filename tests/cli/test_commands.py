@@ -35,6 +35,7 @@ def succeed(command):
 def test_subjects_prints_and_writes_the_planted_outliers(folder):
     output = succeed("subjects cohort.h5ad -o out --group group --reference control")
     assert sorted(path.name for path in (folder / "out").iterdir()) == [
+        "hits-eva.tsv",
         "hits.tsv",
         "report.html",
         "results.h5ad",
@@ -42,7 +43,8 @@ def test_subjects_prints_and_writes_the_planted_outliers(folder):
     results = so.read("out/results.h5ad")
     assert set(so.get.results(results)) == {"subject_outliers", "eva", "mixed_model"}
     hits = pd.read_csv("out/hits.tsv", sep="\t")
-    assert list(hits["method"].unique()) == ["subject_outliers", "eva"]
+    assert list(hits["method"].unique()) == ["subject_outliers"]
+    assert len(pd.read_csv("out/hits-eva.tsv", sep="\t")) == len(so.get.hits(results, "eva")) > 0
     planted = results.var["symbol"][results.layers["truth"].any(axis=0)]
     assert set(planted) <= set(hits["symbol"])
     assert all(symbol in output for symbol in planted)
@@ -146,6 +148,26 @@ def test_the_input_is_never_overwritten(folder):
     assert (folder / "out/results.h5ad").read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["hits.tsv", "hits-eva.tsv", "report.html"])
+def test_a_gene_list_is_never_overwritten(folder, name):
+    genes = "\n".join(so.read("cohort.h5ad").var_names[:50])
+    (folder / "o").mkdir()
+    (folder / "o" / name).write_text(genes)
+    assert "would be overwritten" in run(f"subjects cohort.h5ad --candidates o/{name} -o o").output
+    assert {path.name: path.read_text() for path in (folder / "o").iterdir()} == {name: genes}
+
+
+def test_a_rerun_retires_only_what_standout_wrote(folder):
+    succeed("subjects cohort.h5ad -o out")
+    (folder / "out/hits-mine.tsv").write_bytes((folder / "out/hits-eva.tsv").read_bytes())
+    rerun = "subjects cohort.h5ad -o out --no-report --method median_z"
+    succeed(rerun)
+    assert {path.name for path in (folder / "out").iterdir()} == {"hits.tsv", "hits-mine.tsv", "results.h5ad"}
+    (folder / "out/report.html").write_text("<title>MultiQC</title>")
+    succeed(rerun)
+    assert (folder / "out/report.html").read_text() == "<title>MultiQC</title>"
+
+
 def test_report_needs_only_the_results(folder):
     succeed("subjects cohort.h5ad -o out --no-report")
     (folder / "cohort.h5ad").unlink()
@@ -164,9 +186,9 @@ def test_the_demo_leads_with_the_recommended_tests(folder):
 
 def test_tissues_finds_the_atlas_markers(shared):
     succeed(f"tissues {shared}/data/gse2361_ge2005.h5ad -o out --no-report")
-    hits = pd.read_csv("out/hits.tsv", sep="\t", low_memory=False).query("direction == 'up'")
     markers = {("ALB", "Liver"), ("TG", "Thyroid"), ("PRM1", "Testis"), ("SFTPC", "Lung")}
-    for _, table in hits.groupby("method"):
+    for name in ("hits", "hits-roku", "hits-aic", "hits-sprent"):
+        table = pd.read_csv(f"out/{name}.tsv", sep="\t").query("direction == 'up'")
         assert markers <= set(zip(table["symbol"], table["tissue"], strict=True))
 
 

@@ -85,6 +85,14 @@ def test_permissions_are_normal_or_inherited(tmp_path):
     assert (tmp_path / "private").stat().st_mode & 0o777 == 0o600
 
 
+def test_drafts_are_private_but_inherit_from_the_folder(tmp_path):
+    tmp_path.chmod(0o2775)
+    (tmp_path / "plain").mkdir()
+    with so.io.publishing(tmp_path) as drafts:
+        assert drafts.stat().st_mode == (tmp_path / "plain").stat().st_mode
+        assert drafts.parent.stat().st_mode & 0o077 == 0
+
+
 def test_folder_of_other_files_is_never_replaced(tmp_path):
     (tmp_path / "a.zarr").mkdir()
     (tmp_path / "a.zarr" / "thesis.txt").write_text("mine")

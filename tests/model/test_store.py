@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,6 +104,30 @@ def test_getters_say_what_is_gone(adata):
     del adata.obs["subject"]
     with pytest.raises(so.StandoutError, match="which is gone"):
         so.get.calls(adata, "eva")
+
+
+@pytest.mark.parametrize("axis", ["obs", "var"])
+@pytest.mark.parametrize("merge", ["first", "same"])
+def test_joined_results_are_refused_until_they_are_rerun(adata, axis, merge):
+    cube = noise_cube(10, 3, 60, seed=1)
+    cube[[1, 3], :, [20, 40]] += 4
+    so.tl.eva(other := from_cube(cube))
+    if axis == "obs":
+        other.obs["subject"] += "b"
+    joined = anndata.concat([adata, other], axis=axis, merge=merge, uns_merge=merge, index_unique="-")
+    for part in (joined, joined[-30:, -60:]):
+        for getter in (so.get.hits, so.get.pvalues, so.get.describe):
+            with pytest.raises(so.StandoutError, match="concat"):
+                getter(part, "eva")
+    so.tl.eva(joined, top_sd=0.2)
+    assert len(so.get.hits(joined, "eva")) == 4
+
+
+@pytest.mark.parametrize("axis", ["obs", "var"])
+def test_parts_of_one_result_can_be_joined_again(adata, axis):
+    parts = [adata[12:], adata[:12]] if axis == "obs" else [adata[:, 20:], adata[:, :20]]
+    joined = anndata.concat(parts, axis=axis, merge="first", uns_merge="first")
+    pd.testing.assert_frame_equal(so.get.hits(joined, "eva"), so.get.hits(adata, "eva"))
 
 
 def test_a_newer_format_is_not_guessed_at(adata):

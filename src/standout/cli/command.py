@@ -8,10 +8,12 @@ import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
+import standout as so
 from standout._settings import log, settings
 from standout.cli.plan import options_of
 from standout.errors import UNSET, StandoutError, options_spelt_by, require
@@ -39,6 +41,7 @@ class Command(click.Command):
         try:
             with (
                 options_spelt_by(functools.partial(self.flag, ctx)),
+                so.io.protecting(_inputs(ctx.params)),
                 _each_note_once(reword),
                 _interrupt_on_terminate(),
                 _cluster(ctx.params.pop("scheduler")),
@@ -88,6 +91,15 @@ class Command(click.Command):
             return f"--set {method}.{match[0]}" if name in settable else match[0]
 
         return OPTION.sub(as_flag, message)
+
+
+def _inputs(arguments: dict[str, Any]) -> Iterator[Path]:
+    """Every path that the command was given, but its output."""
+    for name, given in arguments.items():
+        if name != "output":
+            yield from (
+                path for path in (given if isinstance(given, tuple) else [given]) if isinstance(path, Path)
+            )
 
 
 def _typed(value: object) -> str:

@@ -34,13 +34,13 @@ def crosscheck(
     output: Path | None,
 ) -> None:
     """Repeat the stored analyses in R. Fails if R disagrees, or if nothing could be checked."""
-    from standout.cli.inputs import is_large, protect_inputs
+    from standout.cli.inputs import is_large
 
     require(n_genes is None or not every_gene, "Pass --n-genes or --all, not both.")
     adata = so.read(results, backed=is_large(results))
     if output:
         require(output.suffix in (".tsv", ".h5ad"), f"The output's name must end in .tsv or .h5ad: {output}.")
-        protect_inputs([results], [output])
+        so.io.require_replaceable(output)
     chosen = options.given({"n_genes": n_genes, "seed": seed, "aic_source": aic_source})
     if every_gene:
         chosen["n_genes"] = None

@@ -1,6 +1,5 @@
 """From a command's INPUT to the samples that it analyses."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +24,6 @@ def load(source: Path, options: dict[str, Any]) -> AnnData:
     adata = so.read(source, backed=is_large(source) if stream is None else stream, **reading)
     log.info(f"Read {adata.n_obs:,} samples x {adata.n_vars:,} genes from {source.name}.")
     return adata
-
-
-def protect_inputs(inputs: Sequence[Path | None], outputs: Sequence[Path]) -> None:
-    for output in filter(Path.exists, outputs):
-        require(
-            not any(path and path.exists() and path.samefile(output) for path in inputs),
-            f"{output} is an input and would be overwritten. Choose another place with -o.",
-        )
 
 
 def sum_cells(adata: AnnData, common: dict[str, Any], *, needs_subjects: bool = False) -> AnnData:

@@ -5,24 +5,22 @@ from pathlib import Path
 from typing import Any
 
 import click
-import pandas as pd
 from anndata import AnnData
 
 import standout as so
 from standout._settings import log
 from standout.cli import display
 from standout.cli.command import METHOD
-from standout.cli.inputs import load, protect_inputs, sum_cells
+from standout.cli.inputs import load, sum_cells
 from standout.cli.options import given
+from standout.cli.outputs import REPORT, RESULTS, earlier_files, hits_files
 from standout.cli.plan import Step, plan
 from standout.errors import UnsuitableDesignError
 
-RESULTS, HITS, REPORT = "results.h5ad", "hits.tsv", "report.html"
-STORED_ONLY = ("mixed_model", "aic")  # One makes no calls, and ROKU lists the calls of the other.
+UNPRINTED = ("mixed_model", "aic")  # One makes no calls, and ROKU prints the calls of the other.
 
 
 def analyse_file(usual: Sequence[str], source: Path, output: Path, options: dict[str, Any]) -> None:
-    protect_inputs([source, options["samples"]], [output / name for name in (RESULTS, HITS, REPORT)])
     methods, changes, report, top = (options.pop(name) for name in ("methods", "changes", "report", "top"))
     adata = load(source, options)
     common = given(options)
@@ -35,18 +33,22 @@ def analyse_file(usual: Sequence[str], source: Path, output: Path, options: dict
 
 def analyse(adata: AnnData, steps: Sequence[Step], output: Path, *, report: bool, top: int) -> None:
     """The first step is the headline."""
-    with so.io.publishing(output, [RESULTS, HITS, REPORT]) as drafts:
+    files = hits_files([step.key for step in steps])
+    names = [RESULTS, *files.values(), *[REPORT] * report]
+    with so.io.publishing(output, names, retiring=earlier_files(output)) as drafts:
         done = _run(adata, steps)
-        listed = [step.key for step in done if step.asked_for or step.method not in STORED_ONLY]
-        hits = {key: so.get.hits(adata, key) for key in listed}
-        filled = {key: table for key, table in hits.items() if len(table) or key == listed[0]}
-        so.io.write_table(pd.concat(filled, names=["method"]).reset_index("method"), drafts / HITS)
+        listed = [step for step in done if step.asked_for or so.get.describe(adata, step.key).makes_calls]
+        hits = {step.key: so.get.hits(adata, step.key) for step in listed}
+        for key, table in hits.items():
+            so.io.write_table(table.assign(method=key)[["method", *table]], drafts / files[key])
         so.write(adata, drafts / RESULTS)
         if report:
             so.report.write(adata, drafts / REPORT, key=done[0].key)
-    for position, (key, table) in enumerate(hits.items()):
-        display.show_result(adata, key, table, top if position == 0 else min(top, 5))
-    click.echo(f"\nWrote {', '.join([RESULTS, HITS] + [REPORT] * report)} in {output}")
+        written = [name for name in names if (drafts / name).exists()]
+    for step in listed:
+        if step.asked_for or step.method not in UNPRINTED:
+            display.show_result(adata, step.key, hits[step.key], top if step is done[0] else min(top, 5))
+    click.echo(f"\nWrote {', '.join(written)} in {output}")
 
 
 def _run(adata: AnnData, steps: Sequence[Step]) -> list[Step]:

@@ -7,6 +7,7 @@ import click
 import standout as so
 from standout.cli import options
 from standout.cli.command import Command
+from standout.cli.outputs import REPORT
 from standout.errors import require
 
 
@@ -19,7 +20,6 @@ from standout.errors import require
 def report(results: Path, output: Path | None, key: str | None) -> None:
     """Write the HTML report from a results file."""
     from standout.cli.inputs import is_large
-    from standout.cli.pipeline import REPORT
 
     output = output or results.parent
     page = output if output.suffix and not output.is_dir() else output / REPORT

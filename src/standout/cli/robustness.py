@@ -74,7 +74,8 @@ def robustness(source: Path, output: Path | None, methods: tuple[str, ...], **fl
 
     from standout.cli import display, inputs
 
-    inputs.protect_inputs([source, flags["samples"]], [output / TABLE] if output else [])
+    if output:
+        so.io.require_replaceable(output / TABLE)
     foreign = {method: SWEEPS.keys() - {*METHODS[method].sweep, "leave_out"} for method in methods}
     for name in set.intersection(*foreign.values()):
         require(

@@ -19,6 +19,7 @@ from standout.model.layers import on_samples
 from standout.model.stored import (
     CROSSCHECK,
     FORMAT_VERSION,
+    RUN,
     SLOTS,
     Stored,
     encode,
@@ -76,12 +77,15 @@ def store(
         isinstance(key, str) and key and "/" not in key, f"key_added must be a name without '/', not {key!r}."
     )
     contents, called_genes = _contents(result, units, expression)
-    _refuse_clashes(adata, key, contents, expression.layer)
+    run = _fingerprint(adata, result)
+    entries = {**contents, **{slot: {**contents[slot], RUN: np.int32(run)} for slot in ("obs", "var")}}
+    _refuse_clashes(adata, key, entries, expression.layer)
     scale = expression.scale
     record = {
         "method": method,
         "standout_version": __version__,
         "standout_format": FORMAT_VERSION,
+        RUN: run,
         "unit": units.role,
         "unit_column": units.column,
         "shape": adata.shape,
@@ -103,7 +107,7 @@ def store(
         adata.uns = dict(adata.uns)  # Assigning detaches a view from its parent.
     _remove(adata, key)
     for slot in SLOTS:
-        for name, values in contents[slot].items():
+        for name, values in entries[slot].items():
             getattr(adata, slot)[full_name(key, name)] = values
     adata.uns[key] = record
 
@@ -135,6 +139,17 @@ def _contents(
     return {"layers": layers, "obsm": obsm, "var": var, "obs": obs}, called_genes
 
 
+def _fingerprint(adata: AnnData, result: Result) -> int:
+    """A number that tells this run from one on other samples or genes, whatever their order."""
+    samples, genes = (
+        pd.util.hash_array(names.to_numpy(object), categorize=False)
+        for names in (adata.obs_names, adata.var_names)
+    )
+    if result.calls is not None:  # Parts that are numbered alike still differ in their calls.
+        genes *= 1 + np.count_nonzero(result.calls, axis=0).astype(np.uint64)
+    return (3 * int(samples.sum()) + int(genes.sum())) % (2**31 - 1)
+
+
 def _status_column(status: NDArray[np.uint8]) -> pd.Categorical:
     used = np.bincount(status, minlength=1) > 0
     used[Status.TESTED] = True
@@ -157,8 +172,7 @@ def _refuse_clashes(adata: AnnData, key: str, contents: dict[str, dict[str, Any]
     taken = {("layers", layer)}
     for other in result_keys(adata):
         if other != key:
-            stored = Stored(adata, other)
-            taken |= {(slot, full_name(other, name)) for slot in SLOTS for name in stored.names(slot)}
+            taken |= Stored(adata, other).holdings()
     for slot in SLOTS:
         for name in contents[slot]:
             require(
@@ -169,11 +183,9 @@ def _refuse_clashes(adata: AnnData, key: str, contents: dict[str, dict[str, Any]
 
 def _remove(adata: AnnData, key: str) -> None:
     if key in adata.uns:
-        stored = Stored(adata, key)
-        for slot in SLOTS:
-            for name in stored.names(slot):
-                if full_name(key, name) in getattr(adata, slot):
-                    del getattr(adata, slot)[full_name(key, name)]
+        for slot, name in Stored(adata, key).holdings():
+            if name in getattr(adata, slot):
+                del getattr(adata, slot)[name]
     if CROSSCHECK in adata.uns:  # A verdict on the old result says nothing of the new one.
         checks = adata.uns.pop(CROSSCHECK)
         if (others := checks["result"] != key).any():

@@ -1,5 +1,6 @@
 """The one definition of the stored format: the names a result takes, and the record in `uns[key]`."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from standout.model.scale import Scale
 FORMAT_VERSION = 1
 CROSSCHECK = "crosscheck"
 RUN_FIRST = "Run a function of so.tl first, or use the results.h5ad that a command wrote."
+RUN = "run"
 SLOTS = ("layers", "obsm", "var", "obs")
 
 
@@ -79,6 +81,7 @@ class Stored:
     @property
     def units(self) -> Grouping:
         """The subjects or tissues that the object holds now."""
+        self._require_one_run()
         column = decode(self.record["unit_column"])
         require(
             column is None or column in self.adata.obs,
@@ -96,6 +99,7 @@ class Stored:
     @property
     def scale(self) -> Scale:
         """The scale as it was settled for the analysis, whatever has been subset since."""
+        self._require_one_run()
         factors = np.asarray(self.read("obs", "size_factor")) if "size_factor" in self.names("obs") else None
         record = self.record
         return Scale(record["scale"], float(record["scale_offset"]), factors, record["scale_reason"])
@@ -109,7 +113,31 @@ class Stored:
         """What the result put in a slot, without the key; "called" lists what only obsm has for each gene."""
         return self.record["stored"][slot].split()
 
+    def holdings(self) -> set[tuple[str, str]]:
+        """The slot and full name of all that the result has put in the object, but its record."""
+        names = {(slot, name) for slot in SLOTS for name in self.names(slot)}
+        names |= {("obs", RUN), ("var", RUN)} if RUN in self.record else set()
+        return {(slot, full_name(self.key, name)) for slot, name in names}
+
+    @functools.cached_property
+    def _is_of_one_run(self) -> bool:
+        adata, record, name = self.adata, self.record, full_name(self.key, RUN)
+        marks = [
+            table[name].to_numpy(float, na_value=np.nan) for table in (adata.obs, adata.var) if name in table
+        ]
+        if not marks:  # Format 1 has none.
+            return bool(np.less_equal(adata.shape, record.get("shape", 0)).all())
+        return all((mark == record.get(RUN)).all() for mark in marks)
+
+    def _require_one_run(self) -> None:
+        require(
+            self._is_of_one_run,
+            f"The object joins samples or genes that {self.key!r} did not analyse together, as after "
+            "anndata.concat. Rerun it on the whole, or read the results from each part.",
+        )
+
     def read(self, slot: str, name: str) -> Any:
+        self._require_one_run()
         held, name = getattr(self.adata, slot), full_name(self.key, name)
         require(name in held, f"{slot}[{name!r}] has been removed from the object. Rerun {self.key!r}.")
         return held[name]
