@@ -5,12 +5,21 @@ from anndata import AnnData
 
 import standout as so
 from standout.model.expression import Expression
+from standout.model.reading import record_facts
 
 RNG = np.random.default_rng(0)
 INTENSITIES = 2 ** (np.linspace(4, 15, 400) + RNG.normal(0, 0.3, (12, 400)))
 DEPTH = np.geomspace(0.4, 2.5, 12)
 COUNTS = RNG.poisson(np.geomspace(0.1, 2e4, 400) * DEPTH[:, None]).astype(float)
 TPM = COUNTS / COUNTS.sum(axis=1, keepdims=True) * 1e6
+
+ESTIMATED = COUNTS * RNG.uniform(0.8, 1.2, COUNTS.shape)
+LEVELS = RNG.lognormal(5, 1.8, 8000)
+TRANSCRIPTOME = RNG.poisson(LEVELS * DEPTH[:, None] * RNG.lognormal(0, 0.2, (12, 8000))).astype(float)
+FILTERED = TRANSCRIPTOME[:, TRANSCRIPTOME.min(axis=0) >= 20]
+ESTIMATED_TRANSCRIPTOME = FILTERED * RNG.uniform(0.8, 1.2, FILTERED.shape)
+LIBRARY = TRANSCRIPTOME.sum(axis=1, keepdims=True) * RNG.lognormal(0, 0.1, (12, 1))
+FPKM = TRANSCRIPTOME / LIBRARY * 1e9 / RNG.lognormal(8.3, 0.6, 8000)
 
 
 def settle(values, scale="auto", **uns):
@@ -36,6 +45,16 @@ def log2_values(values, scale="auto", **uns):
         (np.log1p(TPM), "log"),
         (np.log1p(COUNTS * 100).clip(None, 15) * (COUNTS > 5) + np.log1p(COUNTS) * (COUNTS <= 5), "log"),
         (np.log10(COUNTS + 1).astype(np.float32), "log10"),
+        (np.log1p(TPM[:, :300]), "log"),
+        (np.log1p(FILTERED).astype(np.float32), "log"),
+        (np.log1p(FILTERED).round(4), "log"),
+        (np.log2(FILTERED + 0.5), "log2"),
+        (ESTIMATED_TRANSCRIPTOME, "counts"),
+        (np.log2((TRANSCRIPTOME + 0.5) / (LIBRARY + 1) * 1e6), "log2"),
+        (np.log2((TRANSCRIPTOME + 0.5) / (LIBRARY + 1) * 1e6).round(2), "log2"),
+        (np.log((TRANSCRIPTOME + 0.5) / (LIBRARY + 1) * 1e6), "log"),
+        (np.log2(FPKM + 1), "log2"),
+        (np.log2(np.tile(INTENSITIES, 4) * 2**18), "log2"),
     ],
 )
 def test_auto_recognises(values, name):
@@ -50,7 +69,8 @@ def test_auto_recognises(values, name):
         INTENSITIES / 1000,
         INTENSITIES / 3000,
         COUNTS[:, -3:],
-        np.log1p(TPM[:, :300]),
+        np.log1p(ESTIMATED[:, :300]),
+        np.log1p(ESTIMATED_TRANSCRIPTOME),
     ],
 )
 def test_auto_stops_where_the_values_could_be_either(values):
@@ -139,3 +159,58 @@ def test_a_covariate_among_the_genes_does_not_decide_the_scale():
     values[:, 0] = np.linspace(2, 140, 12)
     with pytest.raises(so.StandoutError, match="not expression"):
         settle(values)
+
+
+def test_fractions_of_unequal_depth_that_are_no_library_stop():
+    with pytest.raises(so.StandoutError, match="scale='counts' if they are estimated counts"):
+        settle(ESTIMATED_TRANSCRIPTOME[:, :200])
+
+
+def scale_of(layer, x, base=None, **layers):
+    return Expression(AnnData(x, layers=layers, uns={"log1p": {"base": base}}), layer=layer).scale.name
+
+
+def test_scanpys_record_of_x_is_not_applied_to_a_layer():
+    x, layer = np.log1p(ESTIMATED), np.log2(INTENSITIES)
+    assert scale_of("other", x, other=layer) == "log2"
+    with pytest.raises(so.StandoutError, match="may speak of another matrix"):
+        scale_of("other", x, other=layer / 2)
+
+
+def test_scanpys_record_of_a_layer_is_not_applied_to_x():
+    assert scale_of(None, np.log2(INTENSITIES), logged=np.log1p(ESTIMATED)) == "log2"
+
+
+def test_scanpys_record_applies_to_the_only_logged_matrix():
+    logged = np.log1p(ESTIMATED)
+    assert scale_of("logged", COUNTS, logged=logged) == "log"
+    assert scale_of(None, logged, copy=logged, counts=COUNTS) == "log"
+
+
+def test_the_matrix_that_was_logged_shows_the_base():
+    layers = {"estimated": ESTIMATED, "two": np.log2(ESTIMATED / DEPTH[:, None] + 1)}
+    assert scale_of("two", np.log1p(ESTIMATED), **layers) == "log2"
+    assert scale_of(None, np.log1p(ESTIMATED), **layers) == "log"
+
+
+def test_a_record_that_the_values_contradict_is_not_believed():
+    assert scale_of(None, np.log2(TPM + 1)) == "log2"
+    with pytest.raises(so.StandoutError, match="out of date"):
+        scale_of(None, np.log2(INTENSITIES))
+
+
+def test_results_are_not_taken_for_another_logged_matrix():
+    adata = AnnData(np.log1p(ESTIMATED), uns={"log1p": {"base": None}})
+    so.tl.tissue_outliers(adata)
+    assert Expression(adata).scale.name == "log"
+
+
+def test_a_formats_scale_holds_for_x_until_it_is_transformed():
+    def name(values, layer=None):
+        adata = AnnData(values, layers={"copy": values})
+        record_facts(adata, format="DIA-NN", scale="intensity")
+        return Expression(adata, layer=layer).scale.name
+
+    assert name(INTENSITIES) == "intensity"
+    assert name(INTENSITIES, "copy") == "linear"
+    assert name(np.log2(INTENSITIES)) == "log2"

@@ -9,7 +9,7 @@ import click
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 FILE = click.Path(path_type=Path)
-SCALES = click.Choice(["auto", "log2", "log", "log10", "linear", "counts"])
+SCALES = click.Choice(["auto", "log2", "log", "log10", "linear", "counts", "intensity", "ct"])
 
 # Each is the option of `so.read` with the same name.
 READING: dict[str, dict[str, Any]] = {

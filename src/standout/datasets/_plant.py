@@ -157,6 +157,8 @@ def _decoys(rng: np.random.Generator, genes: Indices, members: list[Indices]) ->
 
 
 def _multiplied(raw: NDArray[Any], log2_change: NDArray[np.float32], scale: Scale) -> NDArray[Any]:
+    if scale.name == "ct":
+        return raw - log2_change
     if scale.name in LOG2_UNITS:
         unit = LOG2_UNITS[scale.name]
         linear = np.exp2(raw.astype(float) * unit) - scale.offset

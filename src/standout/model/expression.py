@@ -1,5 +1,6 @@
 """An AnnData matrix, checked and with its scale settled, ready for the block runner."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,15 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout._settings import log
-from standout.errors import StandoutError, listing, require, require_choice
+from standout.errors import StandoutError, listing, option, require, require_choice
 from standout.model.blocks import Blocks
+from standout.model.detection import detected_range, detection_limits
+from standout.model.glance import Glance
 from standout.model.guess_scale import FEWEST_GENES_FOR_DEPTH, guess_scale
 from standout.model.scale import SCALES, Scale
 
 DEPTH_GENES = 3000
+FEWEST_GENES_FOR_LOADING = 100  # A targeted panel may move as a whole for real.
 FEWEST_GENES_FOR_EMPTY = 100  # In a small panel, a sample can be all zeros for real.
 
 
@@ -26,7 +30,7 @@ def matrix_of(adata: AnnData, layer: str | None) -> Any:
         "A subset of a backed object cannot hold results. Load it first with adata.to_memory().",
     )
     matrix = adata.X if layer is None else adata.layers[layer]
-    require(matrix is not None, f"X is empty; choose a layer with layer=.{others}")
+    require(matrix is not None, f"X is empty; choose a layer with {option('layer')}.{others}")
     require(all(adata.shape), f"There is nothing to analyse: {adata.n_obs} samples x {adata.n_vars} genes.")
     require(matrix.dtype.kind in "fiub", f"Expression values must be numbers, not {matrix.dtype}.")
     return matrix
@@ -58,16 +62,23 @@ class Expression(Blocks):
 
         reason = "given"
         if name == "auto":
-            name, reason = guess_scale(self, low, high, adata.uns.get("log1p"))
+            name, reason = guess_scale(adata, self.layer, Glance(self, low, high))
             log.info(f"Scale: {name} ({reason}).")
         factors = np.where(empty, np.nan, 1.0) if empty.any() else None
         if name == "counts":
-            require(low >= 0, f"Counts cannot be negative, but the lowest value is {low:.4g}. Check scale=.")
+            require(
+                low >= 0,
+                f"Counts cannot be negative, but the lowest value is {low:.4g}. Check {option('scale')}.",
+            )
+        if name == "counts" or (name == "intensity" and self.n_genes >= FEWEST_GENES_FOR_LOADING):
             factors = self._size_factors()
         if factors is not None and np.isnan(factors).any():
             log.warning(
                 f"Samples without expression count as missing: {listing(adata.obs_names[np.isnan(factors)])}."
             )
+        if detected := detected_range(name, self, low):
+            self.scale = Scale(name, 0.0, factors, reason, detected)
+            return dataclasses.replace(self.scale, limits=detection_limits(self))
         if name == "linear" and low < 0:
             log.info("Negative intensities count as zero.")
         # Logs whose floor is exactly zero were taken of x + 1, as we take them of data with zeros.
@@ -89,7 +100,7 @@ class Expression(Blocks):
         require(
             self.n_genes >= FEWEST_GENES_FOR_DEPTH,
             f"Depth cannot be estimated from {self.n_genes} genes. Normalise the counts on all genes "
-            "and pass scale='linear'.",
+            f"and pass {option('scale', 'linear')}.",
         )
         strength = self.map(
             lambda block: np.log1p(np.fmax(block.raw, 0), dtype=np.float32).sum(0, dtype=float)

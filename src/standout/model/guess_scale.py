@@ -1,108 +1,209 @@
 """Telling the scale from the values, and stopping where they could be either."""
 
-import functools
-import math
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
+from anndata import AnnData
 from numpy.typing import NDArray
 
-from standout.errors import StandoutError, require
+from standout.errors import StandoutError, option, require
+from standout.model import reading
 from standout.model.blocks import Blocks
-from standout.model.scale import LOG2_UNITS, Block
+from standout.model.glance import Glance
+from standout.model.log_base import has_floor, proven_base
+from standout.model.scale import Block
+from standout.model.scale_records import LARGEST_LOG, OtherMatrices, scale_of_format, scale_of_log1p
 
 SURELY_LINEAR = 100.0
 LARGEST_LOG2 = 25.0
+LOWEST_LOG2 = -60.0
 LARGEST_NATURAL_LOG_INTENSITY = 11.6  # ln(110,000): above what a 16-bit scanner gives after scaling.
 LARGEST_NATURAL_LOG_COUNT = 16.5  # ln(15 million reads on one gene).
+LOWEST_TYPICAL_CT = 12.0  # The median of an array or a transcriptome in log2 stays below it.
+MOST_QPCR_TARGETS = 1000
+TYPICAL_INTENSITY = 1e5  # As the median count of a transcriptome, this would take billions of reads.
+SMALLEST_LIBRARY = 2e6  # Above the totals of CPM, TPM and FPKM.
+UNEQUAL_DEPTH = 1.5
 FEWEST_GENES_FOR_DEPTH = 10
-LOWEST_LOG2 = -60.0
-GLANCED_GENES = 500
 FEWEST_VALUES_FOR_SHAPE = 1000
 
+Guess = tuple[str, str]
 
-def guess_scale(blocks: Blocks, low: float, high: float, log1p: Mapping[str, Any] | None) -> tuple[str, str]:
-    """The scale's name and the reason for it, given the range of the values and scanpy's `uns["log1p"]`."""
-    span = f"values run from {low:.4g} to {high:.4g}"
-    if low < 0:
+
+def guess_scale(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
+    """The scale's name and the reason for it."""
+    blocks = glance.blocks
+    if glance.low < 0 and blocks.n_samples >= 3:
         require(
-            blocks.sum(_genes_off_centre) > 0.2 * blocks.n_genes or blocks.n_samples < 3,
+            blocks.sum(_genes_off_centre) > 0.2 * blocks.n_genes,
             "Every gene is centred on zero, as after scanpy's pp.scale, so fold changes mean nothing here. "
-            "Give the unscaled values with layer=, or from adata.raw; for log ratios, pass scale='log2'.",
+            f"Give the unscaled values with {option('layer')}, or from adata.raw; for log ratios, pass "
+            f"{option('scale', 'log2')}.",
         )
-    if high > SURELY_LINEAR and low != 0:
-        if low < 0 or not _all_whole(blocks):
-            return _linear(blocks, high, span)
-        return _counts(blocks, span)
-    positive, whole, totals = blocks.sum(_tally)
-    if low >= 0 and positive and whole == positive:
-        return _counts(blocks, span)
-    if high > SURELY_LINEAR:
-        # Estimated counts keep many whole numbers and the samples' unequal depth; TPM and CPM keep neither.
-        totals = totals[totals > 0]
-        if whole > 0.3 * positive or (totals.max() > 1.5 * totals.min() and np.median(totals) > 2e6):
-            return _counts(
-                blocks, span, "fractional values whose totals or whole numbers mark them as counts"
-            )
-        return _linear(blocks, high, span)
-    if log1p is not None and high <= LARGEST_LOG2:
-        return _log1p_scale(log1p), "recorded by scanpy in uns['log1p']"
-    if low < LOWEST_LOG2 and high <= LARGEST_LOG2:
-        raise _strays(span)
-    long_tailed = low >= 0 and totals.sum() < 0.1 * high * positive
-    if high <= LARGEST_LOG2 and not long_tailed:
-        # Zero counts pile up at the logarithm of whatever was added to them.
-        has_floor = low == 0 or (low < 0 and np.mean(_glance(blocks) < low + 1e-3) > 0.01)
-        if has_floor and (name := _base_of_logged_counts(blocks, low)):
-            return name, "undoing that logarithm gives whole counts or equal totals"
-        if high > (LARGEST_NATURAL_LOG_COUNT if has_floor else LARGEST_NATURAL_LOG_INTENSITY):
-            return "log2", span
-    raise _ambiguous(span)
+    if name := scale_of_format(adata, layer, glance):
+        source = ", ".join(filter(None, (reading.fact(adata, "format"), reading.fact(adata, "measure"))))
+        return name, f"as the file says{f': {source}' if source else ''}"
+    is_whole = glance.low >= 0 and _all_whole(blocks)
+    was_ct = reading.fact(adata, "scale") == "ct" and glance.quantile(0.5) < LARGEST_LOG
+    if was_ct or _could_be_ct(glance, is_whole):
+        return _ct_or_logs(adata, layer, glance)
+    if is_whole or glance.high > SURELY_LINEAR:
+        return _unlogged(glance, is_whole)
+    return _logged(adata, layer, glance)
 
 
-def _ambiguous(span: str) -> StandoutError:
-    return StandoutError(
-        f"The scale is ambiguous: {span}, which fits more than one. "
-        "Pass scale='log2', 'log' (natural), 'log10', 'linear' or 'counts'."
+def _could_be_ct(glance: Glance, is_whole: bool) -> bool:
+    """Cycles lie close together, well above zero. Wells that never rose may hold 0, -1 or 999."""
+    if glance.n_genes > MOST_QPCR_TARGETS or glance.low < -1:
+        return False
+    values = glance.nonzero[(glance.nonzero > 0) & (glance.nonzero < glance.high)]
+    if not values.size or values[-1] > LARGEST_LOG or (is_whole and values[0] < 8):
+        return False
+    bottom, middle = np.quantile(values, [0.02, 0.5])
+    return bool(middle > LOWEST_TYPICAL_CT and bottom > 0.25 * middle)
+
+
+def _ct_or_logs(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
+    if glance.high <= LARGEST_LOG and (found := _shown_base(adata, layer, glance)):
+        return found
+    raise StandoutError(
+        f"The scale is ambiguous: {glance.span}, and could be qPCR's Ct or logarithms of expression. "
+        f"Pass {option('scale', 'ct')} if a higher value means less expression, and "
+        f"{option('scale', 'log2')} (or another logarithm) if it means more."
     )
 
 
-def _strays(span: str) -> StandoutError:
+def _unlogged(glance: Glance, is_whole: bool) -> Guess:
+    if glance.low < 0:
+        return _linear(glance)
+    if reason := _sign_of_intensities(glance, is_whole):
+        return "intensity", reason
+    if is_whole:
+        return _counts(glance, "all values are whole numbers")
+    if _could_be_estimated_counts(glance):
+        return _counts(glance, "fractional values whose totals or whole numbers mark them as counts")
+    return _linear(glance)
+
+
+def _sign_of_intensities(glance: Glance, is_whole: bool) -> str | None:
+    """A mass spectrometer gives a large number or none, where reads fade out through 3, 2 and 1."""
+    typical = glance.quantile(0.5)
+    if typical > TYPICAL_INTENSITY and glance.quantile(0.01) > 100:
+        return f"a typical value is {typical:.2g}, too large for a count"
+    has_zeros = glance.low == 0
+    if typical < (1000 if has_zeros else 5000) or not (share := _share_of_sudden_gaps(glance)):
+        return None
+    if is_whole and has_zeros and typical < 0.3 * TYPICAL_INTENSITY:
+        require(
+            share < 0.02,  # So few can be knock-outs among well-covered genes.
+            f"The scale is ambiguous: {glance.span}, with zeros but hardly any small numbers. Pass "
+            f"{option('scale', 'counts')} for reads, or {option('scale', 'intensity')} if zero means "
+            "not detected.",
+        )
+        return None
+    return "values are large or absent, with nothing between" if has_zeros or share > 0.005 else None
+
+
+def _share_of_sudden_gaps(glance: Glance) -> float:
+    """The share of cells that are zero or NaN, if nearly all are in genes that have no small value."""
+    values = glance.values[:, (glance.values > 0).any(axis=0)]
+    gaps = ~(values > 0)
+    sudden = gaps[:, ((values > 50) | gaps).all(axis=0)]
+    return float(gaps.mean()) if sudden.sum() > 0.8 * gaps.sum() else 0.0
+
+
+def _could_be_estimated_counts(glance: Glance) -> bool:
+    """They keep many whole numbers, or the samples' unequal depth. TPM and scaled arrays keep neither."""
+    from standout.numerics.depth import size_factors
+
+    positive, whole, totals = glance.blocks.sum(_tally)
+    totals = totals[totals > 0]
+    is_library = np.median(totals) > SMALLEST_LIBRARY
+    if whole > 0.3 * positive:
+        return True
+    if glance.low == 0 and is_library:
+        return bool(totals.max() > UNEQUAL_DEPTH * totals.min())
+    if glance.n_genes < 10 * FEWEST_GENES_FOR_DEPTH or glance.quantile(0.5) < 50:
+        return False
+    depth = size_factors(glance.values)
+    spread = min(np.nanmax(depth) / np.nanmin(depth), totals.max() / totals.min())
+    require(
+        is_library or spread < UNEQUAL_DEPTH,
+        f"The scale is ambiguous: the values are fractions, and some samples are {spread:.2g} times as high "
+        f"as others throughout. Pass {option('scale', 'counts')} if they are estimated counts, "
+        f"{option('scale', 'intensity')} to even out intensities, or {option('scale', 'linear')} to keep "
+        "the differences.",
+    )
+    return bool(is_library and spread > 1.25)
+
+
+def _logged(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
+    if glance.low < LOWEST_LOG2 and glance.high <= LARGEST_LOG2:
+        raise _strays(glance)
+    if glance.high > LARGEST_LOG2:
+        typical = glance.quantile(0.5)
+        if glance.high <= LARGEST_LOG and glance.quantile(0.02) > 0.4 * typical > 0.4 * LOWEST_TYPICAL_CT:
+            return "log2", f"{glance.span}, as logged intensities do"
+        raise _ambiguous(glance)
+    if found := _shown_base(adata, layer, glance):
+        return found
+    recorded = scale_of_log1p(adata) if glance.low >= 0 else None
+    if recorded and not OtherMatrices(adata, layer).hold_logs():
+        largest = {"log2": LARGEST_LOG2, "log": LARGEST_NATURAL_LOG_COUNT, "log10": 8}[recorded]
+        if glance.high <= largest and (recorded == "log2" or not _must_be_log2(glance)):
+            return recorded, "recorded by scanpy in uns['log1p']"
+        raise _ambiguous(glance, " That is too high for the base in uns['log1p'], which may be out of date.")
+    if _must_be_log2(glance):
+        return "log2", glance.span
+    raise _ambiguous(glance, " uns['log1p'] may speak of another matrix." if recorded else "")
+
+
+def _shown_base(adata: AnnData, layer: str | None, glance: Glance) -> Guess | None:
+    if "log1p" in adata.uns and (name := OtherMatrices(adata, layer).base_of_logged_other()):
+        return name, "undoing that logarithm gives another of the object's matrices"
+    return proven_base(glance)
+
+
+def _must_be_log2(glance: Glance) -> bool:
+    """Whether the values are too high for natural logarithms, and lack the long tail of linear ones."""
+    if glance.low >= 0 and glance.nonzero.mean() < 0.1 * glance.high:
+        return False
+    # Arrays saturate near their top. Sequencing has a thin upper tail, even once the zeros are filtered out.
+    is_sequencing = glance.n_genes >= FEWEST_VALUES_FOR_SHAPE and glance.quantile(0.99) < min(
+        11, glance.high - 2.5
+    )
+    could_be_counts = is_sequencing or has_floor(glance)
+    return glance.high > (LARGEST_NATURAL_LOG_COUNT if could_be_counts else LARGEST_NATURAL_LOG_INTENSITY)
+
+
+def _ambiguous(glance: Glance, remark: str = "") -> StandoutError:
     return StandoutError(
-        f"The scale is ambiguous: most values look like logarithms, but {span}. If the extremes are typing "
-        "errors, codes for missing values or not expression, remove them; otherwise pass scale='linear'."
+        f"The scale is ambiguous: {glance.span}, which fits more than one.{remark} "
+        f"Pass {option('scale', 'log2')}, 'log' (natural), 'log10', 'linear', 'counts', 'intensity' or 'ct'."
     )
 
 
-def _glance(blocks: Blocks) -> NDArray[Any]:
-    """The values of some genes from all over the matrix."""
-    return blocks.take(np.arange(0, blocks.n_genes, max(1, blocks.n_genes // GLANCED_GENES))).raw
+def _strays(glance: Glance) -> StandoutError:
+    return StandoutError(
+        f"The scale is ambiguous: most values look like logarithms, but {glance.span}. If the extremes are "
+        "typing errors, codes for missing values or not expression, remove them; otherwise pass "
+        f"{option('scale', 'linear')}."
+    )
 
 
-def _linear(blocks: Blocks, high: float, span: str) -> tuple[str, str]:
+def _linear(glance: Glance) -> Guess:
     """Linear values have a long tail. Without one, a few strays may stand among logarithms."""
-    values = _glance(blocks)
-    values = values[(values > 0) & (values < high)]  # A code for missing values may be common.
+    values = glance.nonzero
+    values = values[(values > 0) & (values < glance.high)]  # A code for missing values may be common.
     if values.size >= FEWEST_VALUES_FOR_SHAPE:
-        middle, top = np.quantile(values, [0.5, 0.95])
-        if top <= min(LARGEST_LOG2, 5 * middle):
-            raise _strays(span)
-    return "linear", span
+        bottom, middle, top = np.quantile(values, [0.05, 0.5, 0.95])
+        if top <= min(LARGEST_LOG2, 5 * middle) or top <= min(LARGEST_LOG, 3 * bottom):
+            raise _strays(glance)
+    return "linear", glance.span
 
 
-def _counts(blocks: Blocks, span: str, reason: str = "all values are whole numbers") -> tuple[str, str]:
-    if blocks.n_genes < FEWEST_GENES_FOR_DEPTH:
-        raise _ambiguous(span)
+def _counts(glance: Glance, reason: str) -> Guess:
+    if glance.n_genes < FEWEST_GENES_FOR_DEPTH:
+        raise _ambiguous(glance)
     return "counts", reason
-
-
-def _log1p_scale(log1p: Mapping[str, Any]) -> str:
-    base = log1p.get("base") or math.e
-    for name, units in LOG2_UNITS.items():
-        if math.isclose(math.log2(base), units):
-            return name
-    raise StandoutError(f"uns['log1p'] has base {base}. Convert the values to log2 and pass scale='log2'.")
 
 
 def _genes_off_centre(block: Block) -> int:
@@ -124,23 +225,3 @@ def _tally(block: Block) -> tuple[int, int, NDArray[np.float64]]:
     positive = np.count_nonzero(values > 0)
     fractional = np.count_nonzero(values > np.floor(values))
     return int(positive), int(positive - fractional), values.sum(axis=1).astype(float)
-
-
-def _base_of_logged_counts(blocks: Blocks, floor: float) -> str | None:
-    """The base under which log(x + c) turns back into whole counts, or into totals as equal as CPM's."""
-    unevenness = {}
-    for name, units in LOG2_UNITS.items():
-        small, whole, totals = blocks.sum(functools.partial(_undo_log, units, floor))
-        if whole > 0.95 * small:
-            return name
-        totals = totals[totals > 0]
-        unevenness[name] = np.ptp(totals) / totals.max() if len(totals) > 2 else np.inf
-    best, second, _ = sorted(unevenness, key=unevenness.__getitem__)
-    return best if unevenness[best] < min(1e-3, unevenness[second] / 20) else None
-
-
-def _undo_log(units: float, floor: float, block: Block) -> tuple[int, int, NDArray[np.float64]]:
-    """Values small enough to have survived rounding, the whole ones among them, and each sample's total."""
-    linear = np.exp2(np.fmax(block.raw.astype(float), floor) * units) - 2 ** (floor * units)
-    small = linear[(linear > 0.002) & (linear < 100)]
-    return small.size, int(np.count_nonzero(np.abs(small - np.rint(small)) < 1e-3)), linear.sum(axis=1)

@@ -92,6 +92,7 @@ def store(
         "scale": scale.name,
         "scale_offset": scale.offset,
         "scale_reason": scale.reason,
+        **({"scale_detected": scale.detected} if scale.detected else {}),
         "parameters": {**parameters, "layer": expression.layer, "scale": scale.name},
         "rank_by": " ".join(result.rank_by),
         "stored": {part: " ".join(names) for part, names in {**contents, "called": result.called}.items()},
@@ -133,6 +134,8 @@ def _contents(
             var["column"][called_genes] = np.arange(len(called_genes))
     if expression.scale.size_factors is not None:
         obs["size_factor"] = expression.scale.size_factors
+    if expression.scale.limits is not None:
+        obs["detection_limit"] = expression.scale.limits
     lazy = not expression.source.in_memory and expression.n_samples * expression.n_genes > MOST_EAGER_VALUES
     layers = {name: on_samples(values, units, lazy) for name, values in cells.items()}
     obsm |= {name: on_samples(values, units, lazy=False) for name, values in called.items()}

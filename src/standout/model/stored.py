@@ -100,9 +100,15 @@ class Stored:
     def scale(self) -> Scale:
         """The scale as it was settled for the analysis, whatever has been subset since."""
         self._require_one_run()
-        factors = np.asarray(self.read("obs", "size_factor")) if "size_factor" in self.names("obs") else None
+        factors, limits = (
+            np.asarray(self.read("obs", name)) if name in self.names("obs") else None
+            for name in ("size_factor", "detection_limit")
+        )
         record = self.record
-        return Scale(record["scale"], float(record["scale_offset"]), factors, record["scale_reason"])
+        detected = tuple(record["scale_detected"]) if "scale_detected" in record else None
+        return Scale(
+            record["scale"], float(record["scale_offset"]), factors, record["scale_reason"], detected, limits
+        )
 
     @property
     def labels(self) -> dict[str, list[str]]:
