@@ -3,9 +3,7 @@
 import logging
 import os
 import sys
-from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any
 
 from standout.errors import require
 
@@ -15,22 +13,32 @@ def _allowed_threads() -> int:
         limit = os.environ.get(variable, "")
         if limit.isdigit() and int(limit) > 0:
             return int(limit)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    import joblib
+
+    return joblib.cpu_count()  # This heeds the process's affinity and a container's CPU quota.
 
 
-@dataclass(slots=True)
 class Settings:
     """`threads` limits the cores used; `verbose` prints notes and progress bars to standard error."""
 
-    threads: int = field(default_factory=_allowed_threads)
-    verbose: bool = True
+    __slots__ = ("_threads", "verbose")
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "threads":
-            require(
-                isinstance(value, Integral) and int(value) >= 1, f"threads must be 1 or more, not {value!r}."
-            )
-        object.__setattr__(self, name, value)
+    def __init__(self) -> None:
+        self._threads: int | None = None
+        self.verbose = True
+
+    def __repr__(self) -> str:
+        return f"Settings(threads={self.threads}, verbose={self.verbose})"
+
+    @property
+    def threads(self) -> int:
+        self._threads = self._threads or _allowed_threads()
+        return self._threads
+
+    @threads.setter
+    def threads(self, value: int) -> None:
+        require(isinstance(value, Integral) and value >= 1, f"threads must be 1 or more, not {value!r}.")
+        self._threads = int(value)
 
 
 class _Notes(logging.Handler):

@@ -157,3 +157,13 @@ def test_the_command_runs_on_a_scheduler(client, in_memory, tmp_path):
     assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > 10
     found = so.get.calls(so.read(tmp_path / "out/results.h5ad"), "subject_outliers")
     np.testing.assert_array_equal(found, so.get.calls(in_memory, "subject_outliers"))
+
+
+def test_results_too_large_for_memory_are_held_on_disk(tmp_path, monkeypatch):
+    so.write(adata := so.datasets.simulate_tissues(n_genes=300), tmp_path / "atlas.h5ad")
+    monkeypatch.setattr("standout.model.scratch.MOST_IN_MEMORY", 1000)
+    on_disk = so.read(tmp_path / "atlas.h5ad", backed=True)
+    for held in (adata, on_disk):
+        so.tl.sprent(held, scale="log2")
+    assert isinstance(on_disk.layers["sprent_score"].base, np.memmap)
+    np.testing.assert_array_equal(on_disk.layers["sprent_score"], adata.layers["sprent_score"])

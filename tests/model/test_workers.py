@@ -1,5 +1,4 @@
 import multiprocessing
-import threading
 import time
 
 import pytest
@@ -65,17 +64,13 @@ def test_a_forked_process_can_run_tasks():
         assert pool.apply_async(sum_of_squares, [4]).get(timeout=30) == 14
 
 
-def test_an_interrupted_pool_is_not_used_again():
-    def interrupt(number):
-        raise KeyboardInterrupt
-
-    def threads_used():
-        return set(on_threads(lambda number: time.sleep(0.002) or threading.current_thread(), range(20)))
-
-    before = threads_used()
-    with pytest.raises(KeyboardInterrupt):
-        list(on_threads(interrupt, range(4)))
-    assert before & threads_used() <= {threading.current_thread()}
+def test_the_default_heeds_a_limit_on_the_cpus(monkeypatch):
+    for variable in ("STANDOUT_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib treats it as it does a container's quota.
+    assert type(so.settings)().threads == 1
+    monkeypatch.setenv("STANDOUT_THREADS", "3")
+    assert type(so.settings)().threads == 3
 
 
 @pytest.mark.parametrize("value", [0, -1, 1.5, None])

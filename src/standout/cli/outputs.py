@@ -24,7 +24,7 @@ def earlier_files(folder: Path) -> list[str]:
 
 def _is_hits_table(path: Path) -> bool:
     key = path.stem.removeprefix("hits-")
-    first_cells = [line.partition(b"\t")[0] for line in _opening(path).splitlines()[:2]]
+    first_cells = [line.partition(b"\t")[0].strip(b'"') for line in _opening(path).splitlines()[:2]]
     return first_cells == [b"method", key.encode()] or (first_cells == [b"method"] and key in METHODS)
 
 

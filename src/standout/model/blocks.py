@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout._settings import settings
-from standout.model import workers
+from standout.model import scratch, workers
 from standout.model.matrix import dense
 from standout.model.scale import Block, Scale
 from standout.model.source import Genes, Source
@@ -52,10 +52,10 @@ class Blocks:
         """Join the outcomes along genes. Each is an array, or a tuple of arrays, with genes last."""
         n_genes = self.n_genes if only is None else len(only)
         joined: list[NDArray[Any]] = []
-        start = 0
+        start, empty = 0, np.empty if self.source.in_memory else scratch.empty
         for outcome in self.each(function, *per_gene, only=only):
             parts = _parts(outcome)
-            joined = joined or [np.empty((*part.shape[:-1], n_genes), part.dtype) for part in parts]
+            joined = joined or [empty((*part.shape[:-1], n_genes), part.dtype) for part in parts]
             stop = start + parts[0].shape[-1]
             for whole, part in zip(joined, parts, strict=True):
                 whole[..., start:stop] = part

@@ -4,13 +4,11 @@ import importlib.util
 import uuid
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from standout._settings import log, settings
-from standout.model import workers
+from standout._settings import log
 from standout.model.labels import Grouping
-from standout.model.source import BLOCK_VALUES, SLAB_VALUES
+from standout.model.source import SLAB_VALUES
 
 
 def on_samples(values: NDArray[Any], units: Grouping, lazy: bool) -> Any:
@@ -18,11 +16,11 @@ def on_samples(values: NDArray[Any], units: Grouping, lazy: bool) -> Any:
     if units.is_identity:
         return values
     if not lazy:
-        return _take_rows(values, units.codes)
+        return values[units.codes]
     if not importlib.util.find_spec("dask"):
         gigabytes = values[0].nbytes * len(units.codes) / 1e9
         log.warning(f"A result layer takes {gigabytes:.1f} GB of memory. The [dask] extra avoids that.")
-        return _take_rows(values, units.codes)
+        return values[units.codes]
     import dask.array
 
     codes = dask.array.from_array(units.codes, chunks=max(1, SLAB_VALUES // values.shape[1]))
@@ -33,13 +31,3 @@ def on_samples(values: NDArray[Any], units: Grouping, lazy: bool) -> Any:
         meta=values[:0, :0],
         name=f"standout-{uuid.uuid4().hex}",  # Naming it spares Dask from hashing the values.
     )
-
-
-def _take_rows(values: NDArray[Any], rows: NDArray[np.intp]) -> NDArray[Any]:
-    """`values[rows]` on all threads, since touching that much new memory can take as long as the method."""
-    taken = np.empty((len(rows), values.shape[1]), values.dtype)
-    if taken.size < 4 * BLOCK_VALUES:
-        return values.take(rows, axis=0, out=taken, mode="clip")  # "clip" writes without a buffer.
-    bands = list(zip(*(np.array_split(part, settings.threads) for part in (rows, taken)), strict=True))
-    list(workers.on_threads(lambda band: values.take(band[0], 0, band[1], "clip"), bands))
-    return taken

@@ -2,6 +2,7 @@
 
 import functools
 import warnings
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -77,7 +78,7 @@ def store(
         isinstance(key, str) and key and "/" not in key, f"key_added must be a name without '/', not {key!r}."
     )
     contents, called_genes = _contents(result, units, expression)
-    run = _fingerprint(adata, result)
+    run = _fingerprint(adata, result.calls, called_genes)
     entries = {**contents, **{slot: {**contents[slot], RUN: np.int32(run)} for slot in ("obs", "var")}}
     _refuse_clashes(adata, key, entries, expression.layer)
     scale = expression.scale
@@ -142,15 +143,16 @@ def _contents(
     return {"layers": layers, "obsm": obsm, "var": var, "obs": obs}, called_genes
 
 
-def _fingerprint(adata: AnnData, result: Result) -> int:
+def _fingerprint(
+    adata: AnnData, calls: NDArray[np.int8] | None, called_genes: NDArray[np.intp] | None
+) -> int:
     """A number that tells this run from one on other samples or genes, whatever their order."""
-    samples, genes = (
-        pd.util.hash_array(names.to_numpy(object), categorize=False)
-        for names in (adata.obs_names, adata.var_names)
-    )
-    if result.calls is not None:  # Parts that are numbered alike still differ in their calls.
-        genes *= 1 + np.count_nonzero(result.calls, axis=0).astype(np.uint64)
-    return (3 * int(samples.sum()) + int(genes.sum())) % (2**31 - 1)
+    names = adata.var_names
+    traits = [sorted(adata.obs_names), len(names), names.min(), names.max()]
+    # Parts whose samples and genes are merely numbered still differ in their calls.
+    traits.append(None if calls is None else int(np.count_nonzero(calls)))
+    traits.append(None if called_genes is None else sorted(names[called_genes].tolist()))
+    return zlib.crc32(repr(traits).encode()) >> 1
 
 
 def _status_column(status: NDArray[np.uint8]) -> pd.Categorical:

@@ -1,17 +1,15 @@
 """Running tasks in order, on this process's threads or on a Dask cluster."""
 
 import functools
-import os
 import sys
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from standout._settings import log, settings
@@ -22,7 +20,6 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 QUIET_SECONDS = 1.0
-LARGEST_REUSED_BYTES = 2**24  # See M_MMAP_THRESHOLD in mallopt(3). More would only hold on to memory.
 
 
 def cluster() -> Any:
@@ -66,56 +63,22 @@ def run(
 
 
 def on_threads(work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
-    """Yield `work(task)` for each task. The calling thread works too, rather than wait for the others."""
+    """Yield `work(task)` for each task. Unlike `Executor.map`, few outcomes wait in memory at a time."""
     threads = settings.threads
-    _keep_freed_memory()
     with one_blas_thread():
         if threads == 1 or len(tasks) == 1:
             yield from map(work, tasks)
             return
-        pool, pending = _pool(threads - 1, os.getpid()), deque[tuple[Task, Future[Outcome]]]()
+        pool, pending = ThreadPoolExecutor(threads, "standout"), deque[Future[Outcome]]()
         try:
             for task in tasks:
-                pending.append((task, pool.submit(work, task)))
-                if len(pending) > 2 * threads:  # This bounds memory.
-                    yield _first_outcome(work, pending)
+                pending.append(pool.submit(work, task))
+                if len(pending) > 2 * threads:
+                    yield pending.popleft().result()
             while pending:
-                yield _first_outcome(work, pending)
-        except KeyboardInterrupt:  # It may have struck while one of the pool's locks was held.
-            _pool.cache_clear()
-            raise
+                yield pending.popleft().result()
         finally:
-            wait([future for _, future in pending if not future.cancel()])
-
-
-@functools.cache
-def _keep_freed_memory() -> None:
-    """glibc reuses freed arrays up to the size of the largest so far, and has larger ones mapped anew.
-
-    Without this untouched one, page faults on each block's scratch arrays add half to a first call.
-    """
-    np.empty(LARGEST_REUSED_BYTES, np.uint8)
-
-
-@functools.lru_cache(maxsize=1)
-def _pool(size: int, process: int) -> ThreadPoolExecutor:
-    """Starting threads takes as long as a small job. A forked `process` has none of its parent's."""
-    return ThreadPoolExecutor(size, "standout")
-
-
-def _first_outcome(work: Callable[[Task], Outcome], pending: deque[tuple[Task, Future[Outcome]]]) -> Outcome:
-    """Until it is ready, take over the tasks that no thread has begun."""
-    for place in range(len(pending)):
-        task, future = pending[place]
-        if pending[0][1].done():
-            break
-        if future.cancel():
-            finished = Future[Outcome]()
-            finished.set_result(work(task))
-            pending[place] = task, finished
-    outcome = pending[0][1].result()
-    pending.popleft()
-    return outcome
+            pool.shutdown(cancel_futures=True)
 
 
 def _on_cluster(

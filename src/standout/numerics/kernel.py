@@ -10,6 +10,7 @@ from numba.core import event
 from standout._settings import log
 
 STRIP = 256  # Genes whose running values fit the fastest cache together.
+TILE = 64  # Genes handled side by side, in SIMD lanes.
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import fdtrc
 
-from standout.numerics.f_tail import upper_tail
 from standout.numerics.replicates import Pooled
 
 
@@ -24,4 +24,4 @@ def anova(sums: Pooled) -> Anova:
     variance = sums.variance()
     score = sums.between / (variance * (sums.n_tissues - 1))
     r_squared = sums.between / (sums.between + variance * sums.df)
-    return Anova(score, r_squared, upper_tail(score, sums.n_tissues - 1, sums.df), sums.status())
+    return Anova(score, r_squared, fdtrc(sums.n_tissues - 1, sums.df, score), sums.status())

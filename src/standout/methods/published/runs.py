@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.numerics.kernel import kernel
-from standout.numerics.order import TILE
+from standout.numerics.kernel import TILE, kernel
 
 ROUNDING = 1e-11  # Runs whose spreads are this close, in relative terms, are tied.
 
