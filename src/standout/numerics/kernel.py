@@ -8,6 +8,7 @@ import numba
 from numba.core import event
 
 from standout._settings import log
+from standout.numerics.source_digest import source_digest
 
 STRIP = 256  # Genes whose running values fit the fastest cache together.
 TILE = 64  # Genes handled side by side, in SIMD lanes.
@@ -16,6 +17,8 @@ Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
 def _compiled(loop: Loop, **options: Any) -> Loop:
+    # numba names its cache files after the function, and notices no change outside the function's own file.
+    loop.__qualname__ += f"_{source_digest(loop.__module__)}"
     jit = functools.partial(numba.njit, nogil=True, error_model="numpy", **options)
     try:
         return cast(Loop, jit(cache=True)(loop))
