@@ -1,7 +1,6 @@
-import os
-import shutil
-
 import pytest
+from deletion_cohort import analysed_flu
+from report_pages import find_browser
 
 import standout as so
 
@@ -16,12 +15,19 @@ QUIET = [
 ]
 
 
+@pytest.fixture(scope="session")
+def flu():
+    return analysed_flu()
+
+
+@pytest.fixture(scope="session")
+def hits(flu):
+    return so.get.hits(flu, "subject_outliers")
+
+
 @pytest.fixture(scope="module")
 def browser():
-    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if executable is None:
-        stop = pytest.fail if os.environ.get("STANDOUT_REQUIRE_BROWSER") == "1" else pytest.skip
-        stop("Chromium is not on PATH")
+    executable = find_browser(*BROWSERS)
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -34,16 +40,17 @@ def show(browser, tmp_path):
     complaints = []
     context = browser.new_context()
     path = tmp_path / "report.html"
+    own = path.as_uri(), "blob:"
 
-    def show(adata, *, width=1300, **options):
+    def show(adata, *, width=1300, address="", **options):
         so.report.write(adata, path, **options)
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 900})
         for event in ("console", "pageerror"):
             page.on(event, lambda happening: complaints.append(str(happening)))
         page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url == path.as_uri() or complaints.append(request.url))
-        page.goto(path.as_uri())
+        page.on("request", lambda request: request.url.startswith(own) or complaints.append(request.url))
+        page.goto(path.as_uri() + address)
         return page
 
     yield show

@@ -12,7 +12,7 @@ import pytest
 from every_method import each_method
 
 import standout as so
-from standout.report._wording import text
+from standout._docs import bibliography
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_each_method_alone_gets_a_summary_and_a_cited_paragraph(read, method):
     method.run(adata)
     paragraph, _, references = read(adata, "methods").partition("References")
     assert f"was analysed with standout {so.__version__}" in paragraph
-    for entry in text("references").values():
+    for entry in bibliography().values():
         assert (entry["short"] in paragraph) == (entry["entry"] in references)
 
 
@@ -91,7 +91,7 @@ def test_a_subject_without_any_test_is_named(read, cohort):
     cohort.X[cohort.obs["subject"] == subject] = np.nan
     so.tl.subject_outliers(cohort, scale="log2")
     assert f"{subject} could not be tested" in read(cohort, "summary")
-    assert f"tested no gene in 1 subject: {subject}" in read(cohort, "untested")
+    assert f"No gene was tested in 1 subject: {subject}: it has no value" in read(cohort, "untested")
 
 
 def test_the_crosscheck_appears_only_if_there_is_one(read, cohort):

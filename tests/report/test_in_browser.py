@@ -1,12 +1,11 @@
 """The page as a collaborator uses it."""
 
 import re
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from deletion_cohort import CARRIERS, analysed_flu
 from every_method import METHODS
+from report_pages import chosen_values, column, first_page, listed, sort_by, words
 
 import standout as so
 
@@ -18,38 +17,6 @@ HOSTILE = [
 ]
 
 
-@pytest.fixture(scope="module")
-def flu():
-    return analysed_flu()
-
-
-@pytest.fixture(scope="module")
-def hits(flu):
-    return so.get.hits(flu, "subject_outliers")
-
-
-def column(page, label):
-    place = page.locator("#table thead th").all_text_contents().index(label) + 1
-    return page.locator(f"#table tbody tr > :nth-child({place})").all_text_contents()
-
-
-def listed(page, unit="Subject"):
-    return list(zip(column(page, "Gene"), column(page, unit), strict=True))
-
-
-def first_page(table, unit="subject"):
-    return list(zip(table["symbol"], table[unit], strict=True))[:20]
-
-
-def sort_by(page, label):
-    page.locator("#table thead").get_by_role("button", name=label).click()
-
-
-def chosen_values(page):
-    cells = page.locator("#values tr.chosen td").all_text_contents()
-    return [float(value.replace(",", "")) for cell in cells for value in cell.split(";")]
-
-
 def test_it_opens_on_the_recommended_tests_best_hits(show, flu, hits):
     page = show(flu)
     assert f"{len(hits):,} outliers in {hits.gene.nunique():,} genes" in page.inner_text("#summary")
@@ -57,26 +24,6 @@ def test_it_opens_on_the_recommended_tests_best_hits(show, flu, hits):
     assert page.locator(".qq circle").count() > 100
     page.click("#next")
     assert listed(page) == first_page(hits[20:])
-
-
-def test_search(show, flu, hits):
-    page = show(flu)
-    page.get_by_label("Search").fill(" gstt1")
-    assert sorted(listed(page)) == [("GSTT1", subject) for subject in sorted(CARRIERS)]
-    page.get_by_label("Search").fill("GSTT1, flu001")
-    assert listed(page) == first_page(hits.query("symbol == 'GSTT1' or subject == 'flu001'"))
-    page.get_by_label("Search").fill("no such thing")
-    assert page.inner_text("#count") == "No row matches."
-    assert page.is_hidden("#detail")
-
-
-def test_search_tells_untested_genes_from_those_without_a_call(show, flu, hits):
-    page = show(flu)
-    quiet = flu.var_names[(flu.var["eva_status"] == "sd not in top") & ~flu.var_names.isin(hits.gene)][0]
-    page.get_by_label("Search").fill(quiet)
-    assert "was tested, and has no call" in page.inner_text("#unlisted")
-    page.select_option("[name=result]", label="EVA")
-    assert "was left out. It is not among the most variable" in page.inner_text("#unlisted")
 
 
 def test_sort(show, flu, hits):
@@ -95,7 +42,7 @@ def test_filters(show, flu, hits):
     page.select_option("[name=direction]", label="Down")
     page.select_option("[name=fold]", label="2-fold or more")
     assert listed(page) == first_page(hits.query("log2fc <= -1"))
-    page.select_option("[name=unit]", label="flu005")
+    page.select_option("[name=in]", label="flu005")
     assert listed(page) == first_page(hits.query("log2fc <= -1 and subject == 'flu005'"))
 
 
@@ -117,8 +64,8 @@ def test_choosing_a_hit_shows_its_plot_and_raw_values(show, flu, hits):
     assert page.inner_text("#detail h3").strip() == hit.symbol
     own = flu[flu.obs["subject"] == hit.subject, hit.gene]
     assert chosen_values(page) == pytest.approx(own.X[:, 0].tolist(), abs=6e-4)
-    assert page.locator("#plot polyline").count() == 17
-    marked = page.locator("#plot g:has(path) title").all_text_contents()
+    assert page.locator("#plot [data-label] polyline").count() == 17
+    marked = page.locator("#plot [data-label]:has(.call) title").all_text_contents()
     assert set(marked) == set(hits.subject[hits.gene == hit.gene])
 
 
@@ -147,25 +94,11 @@ def test_the_keyboard_alone_reaches_every_hit(show, flu, hits):
 
 def test_a_gene_in_the_summary_leads_to_its_row(show, flu):
     page = show(flu)
-    page.select_option("[name=result]", label="EVA")
+    page.select_option("[name=method]", label="EVA")
     link = page.locator(".top a").last
     link.click()
     assert page.inner_text("#detail h3").strip() == link.inner_text()
-    assert page.input_value("[name=result]") == "0"
-
-
-def test_a_plot_can_be_saved(show, flu):
-    page = show(flu)
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="Save plot").click()
-    assert len(ElementTree.parse(saved.value.path()).findall(".//{http://www.w3.org/2000/svg}polyline")) == 17
-
-
-def test_a_phone_needs_no_sideways_scrolling(show, flu):
-    page = show(flu, width=360)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.locator("#table tbody tr").first.click()
-    assert 0 <= page.locator("#plot").bounding_box()["y"] < 900
+    assert page.input_value("[name=method]") == "subject_outliers"
 
 
 def test_hostile_labels_stay_text(show):
@@ -178,7 +111,7 @@ def test_hostile_labels_stay_text(show):
     so.tl.subject_outliers(adata, scale="log2", covariates=[HOSTILE[2]], key_added=HOSTILE[1])
     page = show(adata)
     assert listed(page) == first_page(so.get.hits(adata, HOSTILE[1])) != []
-    assert page.locator("#values thead th").all_text_contents()[1:] == HOSTILE
+    assert page.locator("#values th.region").all_text_contents() == HOSTILE
     assert HOSTILE[2] in page.inner_text("#paragraph")
     assert page.locator("script").count() == 2
     assert page.locator("img, [onload], [onerror]").count() == 0
@@ -193,8 +126,8 @@ def test_without_hits_it_shows_the_nearest(show):
     assert "can detect a change of about" in page.inner_text("#summary")
     assert page.get_by_text("None of these is a call").is_visible()
     assert listed(page)[0] == so.get.pvalues(adata, "subject_outliers").stack().idxmin()[::-1]
-    assert "not enough for a call" in page.inner_text("#detail")
-    page.select_option("[name=result]", label="EVA")
+    assert "and not called" in page.inner_text("#detail")
+    page.select_option("[name=method]", label="EVA")
     assert page.inner_text("#count") == "EVA has no hits."
 
 
@@ -204,8 +137,8 @@ def test_every_method_has_a_table_and_a_plot(show):
     for method in methods:
         method.run(adata, key_added=str(method))
     page = show(adata, key=str(methods[0]))
-    for number, method in enumerate(methods):
-        page.select_option("[name=result]", str(number))
+    for method in methods:
+        page.select_option("[name=method]", str(method))
         table = so.get.hits(adata, str(method))
         if len(table):
             assert column(page, "Gene") == list(table.symbol[:20]), method
@@ -219,7 +152,7 @@ def test_over_100000_hits_fit_in_20_mb_and_it_says_what_is_left_out(show, tmp_pa
     hits = so.get.hits(adata, "sprent")
     page = show(adata)
     assert (tmp_path / "report.html").stat().st_size < 20e6
-    notice = " ".join(page.inner_text("#hits > .notice").split())
+    notice = words(page, "#hits > .notice[data-method]")
     assert f"lists the best 100,000 of {len(hits):,} hits, and it leaves out the plots" in notice
     sort_by(page, "#")
     assert listed(page, "Tissue") == first_page(hits[:100_000][::-1], "tissue")

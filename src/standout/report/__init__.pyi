@@ -1,1 +1,1 @@
-from ._page import write as write
+from ._write import write as write

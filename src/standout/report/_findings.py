@@ -9,6 +9,8 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout import get
+from standout.model.registry import title
+from standout.report._coverage import Coverage
 from standout.report._wording import text
 
 NEAREST = 20
@@ -26,12 +28,14 @@ class Finding:
         self.key = key
         self.about = about = get.describe(adata, key)
         self.unit = about.unit
-        name = text("methods").get(about.method, {}).get("name", about.method)
+        self.texts = text("methods").get(about.method, text("methods")["other"])
+        name = title(about.method)
         self.name = name if key == about.method else f"{name} ({key})"
         self.samples = get.samples(adata, key)
         self.labels = self.samples[self.unit].cat.categories
         self.genes = get.genes(adata, key)
-        self.n_tested = int((self.genes["status"] == "tested").sum())
+        self.regions = self.samples["region"].cat.categories if "region" in self.samples else pd.Index([])
+        self.coverage = Coverage(adata, about, self.samples, self.genes)
         self.was_subset = tuple(about.record["shape"]) != adata.shape
 
         rows = get.hits(adata, key, positions=True)
@@ -41,6 +45,9 @@ class Finding:
             self.kind, rows = "nearest", self._nearest(adata)
         self.rows = rows.drop(columns=[name for name in rows if re.fullmatch(r"mean_\d+", name)])
         self.positions = rows["position"].to_numpy(np.intp)
+        if self.kind == "calls" and self.unit == "tissue" and "kind" not in rows:
+            alone = ~self.rows.duplicated(["position", "direction"], keep=False)
+            self.rows["kind"] = np.where(alone, "specific", "shared")
 
     @functools.cached_property
     def units(self) -> NDArray[np.intp]:
@@ -53,24 +60,25 @@ class Finding:
 
     @functools.cached_property
     def burden(self) -> pd.DataFrame:
-        """The calls `up`, `down` and in `total` of each subject or tissue, most first."""
+        """The calls `up`, `down` and in `total` of each tested subject or tissue, most first."""
         units, is_up = self.units[: self.n_calls], self.is_up[: self.n_calls]
         up, total = (np.bincount(part, minlength=len(self.labels)) for part in (units[is_up], units))
         table = pd.DataFrame({"up": up, "down": total - up, "total": total}, self.labels)
+        table = table.drop(list(self.coverage.untested_units))
         return table.sort_values("total", ascending=False, kind="stable")
 
     @property
-    def n_genes(self) -> int:
-        return len(np.unique(self.positions))
+    def distinct_positions(self) -> NDArray[np.intp]:
+        return np.unique(self.positions)
 
     @property
-    def top(self) -> list[tuple[int, pd.DataFrame]]:
-        """The best few genes: the number of each one's first row, and its rows in that direction."""
+    def top(self) -> list[pd.DataFrame]:
+        """For each of the best few genes, its first row and the others in that direction."""
         firsts = np.flatnonzero(~self.rows["symbol"].duplicated())[:TOP_GENES]
         alike = [self.positions == self.positions[row] for row in firsts]
         if self.kind != "ranking":
             alike = [same & (self.is_up == self.is_up[row]) for row, same in zip(firsts, alike, strict=True)]
-        return [(int(row), self.rows[same]) for row, same in zip(firsts, alike, strict=True)]
+        return [self.rows[same] for same in alike]
 
     def _nearest(self, adata: AnnData) -> pd.DataFrame:
         pvalues = get.pvalues(adata, self.key).to_numpy()

@@ -1,6 +1,5 @@
 """The data that the page's script reads, cut to what fits in the file."""
 
-import base64
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,29 +12,35 @@ from numpy.typing import NDArray
 from standout import get
 from standout.report._agreement import Agreement
 from standout.report._findings import Finding
+from standout.report._names import GeneNames
+from standout.report._packing import BASE64_GROWTH, Json, as_column, chances, levels, narrowed, packed
 from standout.report._wording import text
 
 MOST_CALLS = 100_000
 MOST_RANKED = 2_000
-# Sizes in bytes of the page. Expression values get what the rest leaves of DATA_BYTES.
+# Sizes in bytes of the page. Each gene's values get what the rest leaves of DATA_BYTES.
 DATA_BYTES = 18_000_000
 HEADLINE_BYTES = 8_000_000
 OTHER_TABLES_BYTES = 4_000_000
 ALL_NAMES_BYTES = 2_500_000
-BASE64_GROWTH = 4 / 3
 HEADLINE_PREFERENCE = 4  # The headline's 400th hit gets a plot as soon as another method's 100th.
-NO_LEVEL = 2**16 - 1
+# What is kept for every subject or tissue at a gene with a plot, and how.
+CELLS = {"log2fc": levels, "pvalues": chances, "qvalues": chances, "calls": levels}
 
-Json = dict[str, Any]
+Positions = NDArray[np.intp]
 
 
 class Payload:
-    """`data` goes into the page. By key, `listed` counts the rows in it and `plotted` those with a plot."""
+    """`data` goes into the page.
 
-    def __init__(self, adata: AnnData, findings: Sequence[Finding], agreement: Agreement) -> None:
-        ids, symbols = adata.var_names.to_numpy(object), get.symbols(adata).astype(str).astype(object)
-        symbols[symbols == ids] = ""
-        name_bytes = _json_bytes(ids) + _json_bytes(symbols)
+    By key, `listed` counts the rows in it and `plotted` those with a plot.
+    """
+
+    def __init__(
+        self, adata: AnnData, findings: Sequence[Finding], agreement: Agreement, names: GeneNames
+    ) -> None:
+        self._adata, self._findings = adata, findings
+        name_bytes = names.json_bytes()
         all_named = bool(name_bytes.sum() <= ALL_NAMES_BYTES)
 
         columns = {finding.key: _columns(finding, agreement) for finding in findings}
@@ -49,46 +54,114 @@ class Payload:
             )
             for finding in findings
         }
-        shown = [finding.positions[: self.listed[finding.key]] for finding in findings]
-        named = np.arange(adata.n_vars) if all_named else np.unique(np.concatenate(shown))
+        shown = np.concatenate([self._shown(finding) for finding in findings])
+        self._named = named = np.arange(adata.n_vars) if all_named else np.unique(shown)
 
-        sources = [_source_of(finding) for finding in findings]
+        genes = {"ids": names.ids[named].tolist(), "symbols": names.symbols[named].tolist()}
         self.data: Json = {
-            "genes": {"ids": ids[named].tolist(), "symbols": symbols[named].tolist(), "complete": all_named},
+            "genes": genes | {"complete": all_named, "noun": names.noun},
             "designs": [],
-            "results": [],
+            "sources": [],
         }
-        for finding, positions, source in zip(findings, shown, sources, strict=True):
-            table = {name: values[: len(positions)] for name, values in columns[finding.key].items()}
-            table["gene"] = np.searchsorted(named, positions)
-            links = {"source": list(dict.fromkeys(sources)).index(source), "design": self._design(finding)}
-            self.data["results"].append(_result(finding, table, named, agreement) | links)
+        self._results = {
+            finding.key: self._result(finding, columns[finding.key], agreement) for finding in findings
+        }
+        self.data["results"] = list(self._results.values())
 
-        room = (DATA_BYTES - len(htmlsafe_json_dumps(self.data))) / len(set(sources))
-        self.data["sources"] = []
         self.plotted: dict[str, int] = {}
-        for source in dict.fromkeys(sources):
-            users = [number for number, own in enumerate(sources) if own == source]
-            genes, values = _expression(adata, findings[users[0]], [shown[user] for user in users], room)
-            self.data["sources"].append(values | {"genes": _packed(np.searchsorted(named, genes))})
-            self.plotted |= {findings[user].key: int(np.isin(shown[user], genes).sum()) for user in users}
+        sources = dict.fromkeys(map(_source_of, findings))
+        room = (DATA_BYTES - len(htmlsafe_json_dumps(self.data))) / len(sources)
+        for source in sources:
+            self._add_source([finding for finding in findings if _source_of(finding) == source], room)
+
+    def _shown(self, finding: Finding) -> Positions:
+        return finding.positions[: self.listed[finding.key]]
+
+    def _result(self, finding: Finding, columns: dict[str, Any], agreement: Agreement) -> Json:
+        terms, coverage, shown = text("terms"), finding.coverage, self._shown(finding)
+        table = {name: values[: len(shown)] for name, values in columns.items()}
+        table["gene"] = np.searchsorted(self._named, shown)
+        status = finding.genes["status"].array[self._named]
+        peers = agreement.peers[finding.key] if finding.kind == "calls" else []
+        own_score = {"help": finding.texts["score"]} if "score" in finding.texts else {}
+        return {
+            "key": finding.key,
+            "name": finding.name,
+            "unit": finding.unit,
+            "kind": finding.kind,
+            "total": len(finding.rows),
+            "limited": bool(finding.about.parameters.get("candidates")),
+            "fewestRegions": finding.about.parameters.get("min_regions", 1),
+            "columns": {name: packed(values) for name, values in table.items()},
+            "terms": terms["columns"] | {"score": terms["columns"]["score"] | own_score},
+            "peers": [peer.key for peer in peers],
+            "status": packed(status)
+            | {"labels": [terms["status"].get(code, code) for code in status.categories]},
+            "tested": status.categories.get_indexer(["tested"]).item(),
+            "nTested": None if coverage.by_gene is None else packed(coverage.by_gene[self._named]),
+            "untestedUnits": list(coverage.untested_units.items()),
+            "design": self._design(finding),
+        }
 
     def _design(self, finding: Finding) -> int:
         """Store who each sample is, once for all the results that agree on it."""
         design = {
-            role: _packed(finding.samples[column].array)
+            role: packed(finding.samples[column].array)
             for role, column in (("units", finding.unit), ("regions", "region"))
             if column in finding.samples
         }
+        design["leftOut"] = packed(pd.Categorical(finding.coverage.left_out))
         if design not in self.data["designs"]:
             self.data["designs"].append(design)
         return self.data["designs"].index(design)
 
+    def _cell_names(self, finding: Finding) -> list[str]:
+        """A table that is listed whole holds the calls. Without p-values, only the headline's rest matter."""
+        stored = finding.about.genome_wide
+        wanted = set(CELLS) if "pvalues" in stored or finding is self._findings[0] else set()
+        wanted.discard("calls")
+        if self.listed[finding.key] < finding.n_calls:
+            wanted.add("calls")
+        return [name for name in CELLS if name in wanted and name in stored]
 
-def _json_bytes(names: NDArray[np.object_]) -> NDArray[np.intp]:
-    """At most what each name takes in the page, where all but plain characters become escapes."""
-    labels = pd.Series(names, dtype="string[pyarrow]")
-    return (3 + labels.str.len() + 11 * labels.str.count(r"[^A-Za-z0-9_ .:/|()-]")).to_numpy(np.intp)
+    def _add_source(self, users: list[Finding], room: float) -> None:
+        """The values of as many genes as fit: from the top of each table first, then those without a row."""
+        adata, scale = self._adata, users[0].about.scale
+        needs_log2 = scale.name != "log2" or scale.size_factors is not None or scale.limits is not None
+        sample_bytes = 4 + 2 * needs_log2 + (scale.limits is not None)
+        n_cells = sum(len(user.labels) * len(self._cell_names(user)) for user in users)
+        gene_bytes = (4 + adata.n_obs * sample_bytes + 2 * n_cells) * BASE64_GROWTH
+        tables = [self._shown(user) for user in users]
+        turns = [
+            np.arange(len(table)) * (HEADLINE_PREFERENCE if later else 1)
+            for later, table in enumerate(tables)
+        ]
+        queue = np.concatenate(tables)[np.argsort(np.concatenate(turns), kind="stable")]
+        genes = np.sort(pd.unique(np.concatenate([queue, self._named]))[: int(max(room, 0) // gene_bytes)])
+
+        raw = get.raw_expression(adata, users[0].key, genes).to_numpy()
+        source = {
+            "scale": text("terms")["scales"][scale.name],
+            "genes": packed(np.searchsorted(self._named, genes)),
+            "raw": packed(raw.T.astype(np.float32, order="C")),
+        }
+        if needs_log2:
+            log2 = scale.to_log2(raw)
+            if scale.limits is not None:
+                undetected = scale.undetected(raw)
+                source["undetected"] = packed(undetected.T)
+                log2 = np.where(undetected, scale.limits[:, None], log2)
+            source["log2"] = levels(log2.T)
+        for user in users:
+            cells = {
+                name.replace("values", "value"): CELLS[name](
+                    get.values_at(adata, user.key, name, genes).to_numpy().T
+                )
+                for name in self._cell_names(user)
+            }
+            self._results[user.key] |= {"source": len(self.data["sources"]), "cells": cells}
+            self.plotted[user.key] = int(np.isin(self._shown(user), genes).sum())
+        self.data["sources"].append(source)
 
 
 def _columns(finding: Finding, agreement: Agreement) -> dict[str, Any]:
@@ -96,10 +169,7 @@ def _columns(finding: Finding, agreement: Agreement) -> dict[str, Any]:
     rows = finding.rows.drop(
         columns=["gene", "symbol", "position", "direction", finding.unit], errors="ignore"
     )
-    columns: dict[str, Any] = {
-        name: values.to_numpy() if pd.api.types.is_numeric_dtype(values) else pd.Categorical(values)
-        for name, values in rows.items()
-    }
+    columns = {str(name): as_column(values) for name, values in rows.items()}
     if finding.kind != "ranking":
         columns |= {"unit": finding.units, "up": finding.is_up}
     if finding.kind == "calls":
@@ -107,82 +177,12 @@ def _columns(finding: Finding, agreement: Agreement) -> dict[str, Any]:
     return columns
 
 
-def _rows_that_fit(
-    finding: Finding, columns: dict[str, Any], name_bytes: NDArray[np.intp], room: float
-) -> int:
+def _rows_that_fit(finding: Finding, columns: dict[str, Any], name_bytes: Positions, room: float) -> int:
     positions = finding.positions[: MOST_RANKED if finding.kind == "ranking" else MOST_CALLS]
-    row_bytes = sum(_narrowed(values).itemsize for values in [positions, *columns.values()]) * BASE64_GROWTH
+    row_bytes = sum(narrowed(values).itemsize for values in [positions, *columns.values()]) * BASE64_GROWTH
     names = np.where(pd.Index(positions).duplicated(), 0, name_bytes[positions])
     return int(np.searchsorted(np.cumsum(row_bytes + names), room, side="right"))
 
 
-def _result(finding: Finding, table: dict[str, Any], named: NDArray[np.intp], agreement: Agreement) -> Json:
-    terms = text("terms")
-    status = finding.genes["status"].array[named]
-    peers = agreement.peers[finding.key] if finding.kind == "calls" else []
-    return {
-        "name": finding.name,
-        "unit": finding.unit,
-        "kind": finding.kind,
-        "total": len(finding.rows),
-        "limited": bool(finding.about.parameters.get("candidates")),
-        "columns": {name: _packed(values) for name, values in table.items()},
-        "terms": {name: terms["columns"][name] for name in table if name in terms["columns"]},
-        "peers": [peer.name for peer in peers],
-        "status": _packed(status)
-        | {"labels": [terms["status"].get(code, code) for code in status.categories]},
-        "tested": status.categories.get_indexer(["tested"]).item(),
-    }
-
-
 def _source_of(finding: Finding) -> tuple[str | None, str]:
     return finding.about.parameters["layer"], finding.about.scale.name
-
-
-def _expression(
-    adata: AnnData, finding: Finding, tables: list[NDArray[np.intp]], room: float
-) -> tuple[NDArray[np.intp], Json]:
-    """The values of as many genes as fit, taken from the top of each table."""
-    scale = finding.about.scale
-    needs_log2 = scale.name != "log2" or scale.size_factors is not None
-    gene_bytes = (4 + adata.n_obs * (6 if needs_log2 else 4)) * BASE64_GROWTH
-    turns = [
-        np.arange(len(table)) * (HEADLINE_PREFERENCE if later else 1) for later, table in enumerate(tables)
-    ]
-    queue = np.concatenate(tables)[np.argsort(np.concatenate(turns), kind="stable")]
-    genes = pd.unique(queue)[: int(max(room, 0) // gene_bytes)]
-    raw = get.raw_expression(adata, finding.key, genes).to_numpy()
-    values = {
-        "scale": text("terms")["scales"][scale.name],
-        "raw": _packed(raw.T.astype(np.float32, order="C")),
-    }
-    return genes, values | ({"log2": _levels(scale.to_log2(raw).T)} if needs_log2 else {})
-
-
-def _levels(values: NDArray[np.float64]) -> Json:
-    """Values to draw need only 16 bits: each is `low + step * level`."""
-    known = np.isfinite(values)
-    low, high = values.min(initial=0, where=known), values.max(initial=1, where=known)
-    step = (high - low) / (NO_LEVEL - 1)
-    levels = np.where(known, (values - low) / step + 0.5, NO_LEVEL).astype(np.uint16)
-    return _packed(levels) | {"low": float(low), "step": float(step), "missing": NO_LEVEL}
-
-
-def _narrowed(values: Any) -> NDArray[Any]:
-    """The smallest of JavaScript's typed arrays that keeps the values, or seven digits of them."""
-    array = values.codes if isinstance(values, pd.Categorical) else values
-    if array.dtype.kind == "f":
-        is_tiny = (array != 0) & (np.abs(array) < np.finfo(np.float32).tiny)
-        return array if is_tiny.any() else array.astype(np.float32, copy=False)
-    limits = int(array.min(initial=0)), int(array.max(initial=0))
-    dtype = np.result_type(*map(np.min_scalar_type, limits))
-    return array.astype(dtype if dtype.itemsize <= 4 else np.float64, copy=False)
-
-
-def _packed(values: Any) -> Json:
-    array = _narrowed(values)
-    little_endian = array.astype(array.dtype.newbyteorder("<"), copy=False)
-    packed: Json = {"type": array.dtype.name, "bytes": base64.b64encode(little_endian.tobytes()).decode()}
-    if isinstance(values, pd.Categorical):
-        packed["labels"] = values.categories.astype(str).tolist()
-    return packed

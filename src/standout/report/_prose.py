@@ -6,33 +6,39 @@ from collections.abc import Sequence
 import jinja2
 from anndata import AnnData
 
+from standout import get
 from standout._docs import bibliography
 from standout.report import _wording
 from standout.report._findings import Finding
+from standout.report._names import GeneNames
 
 
 class MethodsText:
     """`paragraph` is plain text, and `references` holds the works that it cites, in alphabetical order."""
 
-    def __init__(self, adata: AnnData, findings: Sequence[Finding]) -> None:
+    def __init__(self, adata: AnnData, findings: Sequence[Finding], names: GeneNames) -> None:
+        self._adata, self._names = adata, names
         self._cited: set[str] = set()
         texts = _wording.text("methods")
-        sentences = [self._fill(texts["opening"], findings[0], pseudobulk=adata.uns.get("pseudobulk"))]
+        sentences = [self._fill(texts["opening"], findings[0])]
         scale = self._fill(texts["scale"], findings[0])
         sentences.append(scale)
         for finding in findings:
-            sentences.append(self._fill(texts.get(finding.about.method, texts["other"])["text"], finding))
+            sentences.append(self._fill(finding.texts["text"], finding))
             if (own := self._fill(texts["scale"], finding)) != scale:
                 sentences.append(f"For this method only: {own}")
         self.paragraph = " ".join(" ".join(sentences).split())
         self.references = sorted(bibliography()[name]["entry"] for name in self._cited)
 
-    def _fill(self, template: str, finding: Finding, pseudobulk: object = None) -> str:
+    def _fill(self, template: str, finding: Finding) -> str:
         return _compiled(template).render(
             result=finding.about,
             record=finding.about.record,
             p=finding.about.parameters,
-            pseudobulk=pseudobulk,
+            finding=finding,
+            names=self._names,
+            pseudobulk=self._adata.uns.get("pseudobulk"),
+            input=get.input_format(self._adata),
             cite=self._cite,
             say=_environment().get_template("sentences.jinja").module,
         )

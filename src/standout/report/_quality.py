@@ -1,4 +1,4 @@
-"""Reasons for caution: flagged samples, the calibration of p-values, and what was not tested."""
+"""Reasons for caution: the checks of the samples, and the calibration of p-values."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,10 +9,21 @@ from anndata import AnnData
 
 from standout import get
 from standout.report._findings import Finding
-from standout.report._wording import number, text
+from standout.report._wording import number
 
 NOTED_SHIFT = 0.5
 NOTED_SPREAD = 1.5
+FEWEST_GENES = 100  # Below this the subject test scores samples, but flags none.
+
+
+class Check(NamedTuple):
+    """`ran` and `failed` have a value for each `noun`. `why_not` explains those on which it did not run."""
+
+    name: str
+    noun: str
+    ran: pd.Series
+    failed: pd.Series
+    why_not: str
 
 
 class Flag(NamedTuple):
@@ -33,14 +44,57 @@ class Calibration(NamedTuple):
     points: list[list[float]]
 
 
-def flagged_samples(findings: Sequence[Finding]) -> list[Flag] | None:
-    """The flags of the first result that looks for them; None if none does."""
-    for finding in findings:
-        if "flagged" in finding.samples:
-            return _sample_flags(finding)
-        if {"shift", "spread"} <= set(finding.samples) and finding.about.parameters["normalize"]:
-            return _tissue_flags(finding)
-    return None
+class Quality:
+    """The `checks` of the first result that makes any, and the `flags` that they raised."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self.checks: list[Check] = []
+        self.flags: list[Flag] = []
+        for finding in findings:
+            if "flagged" in finding.samples:
+                self.checks, self.flags = sample_checks(finding), _sample_flags(finding)
+                break
+            if {"shift", "spread"} <= set(finding.samples) and finding.about.parameters["normalize"]:
+                self.checks, self.flags = _tissue_checks(finding), _tissue_flags(finding)
+                break
+
+
+def sample_checks(finding: Finding) -> list[Check]:
+    samples = finding.samples
+    enough_genes = finding.about.record["shape"][1] >= FEWEST_GENES
+    too_few = f"It needs {FEWEST_GENES} genes."
+    if not enough_genes:
+        no_swap_check = too_few
+    elif samples.groupby("subject", observed=True)["region"].nunique().max() < 2:
+        no_swap_check = "It compares a subject's regions, and each subject has only one."
+    else:
+        no_swap_check = "It needs a second region of the subject, and subjects that can be told apart."
+    return [
+        Check(
+            "Odd as a whole",
+            "sample",
+            samples["odd_score"].notna() & enough_genes,
+            samples["odd_sample"],
+            "The test could not use them." if enough_genes else too_few,
+        ),
+        Check(
+            "Swapped with another subject",
+            "sample",
+            samples["swap_score"].notna(),
+            samples["swap_with"] != "",
+            no_swap_check,
+        ),
+    ]
+
+
+def _tissue_checks(finding: Finding) -> list[Check]:
+    tissues = finding.samples.drop_duplicates("tissue")
+    shift, spread = tissues["shift"], tissues["spread"]
+    ran = pd.Series(~tissues["tissue"].isin(list(finding.coverage.untested_units)), tissues.index)
+    return [
+        Check("Higher or lower in most genes", "tissue", ran, shift.abs() > NOTED_SHIFT, "No values."),
+        Check("Noisier than the others", "tissue", ran, spread > NOTED_SPREAD, "No values."),
+    ]
 
 
 def _sample_flags(finding: Finding) -> list[Flag]:
@@ -79,33 +133,3 @@ def calibration(adata: AnnData, finding: Finding) -> Calibration | None:
     median = np.interp(0.5, table["expected"], table["observed"])
     points = -np.log10(np.maximum(table[["expected", "observed"]].to_numpy(), np.finfo(np.float32).tiny))
     return Calibration(finding, int(table["rank"].iloc[-1]), float(median), points.round(3).tolist())
-
-
-def untested_genes(finding: Finding) -> list[tuple[str, int, pd.Series]]:
-    """Each reason, commonest first, with the number of its genes and the symbols of a few."""
-    status, symbols = finding.genes["status"], finding.genes["symbol"]
-    return [
-        (text("terms")["status"].get(reason, reason), count, symbols[status == reason].head(4))
-        for reason, count in status.value_counts().items()
-        if count and reason != "tested"
-    ]
-
-
-def untested_units(adata: AnnData, finding: Finding) -> list[str]:
-    """The subjects or tissues that have no p-value at any gene."""
-    if "pvalues" not in finding.about.genome_wide:
-        return []
-    return list(finding.labels[np.isnan(np.fmin.reduce(get.pvalues(adata, finding.key).to_numpy(), axis=1))])
-
-
-def gaps(finding: Finding) -> dict[str, list[str]]:
-    """The regions that each subject lacks, for the subjects that lack any."""
-    if finding.unit != "subject":
-        return {}
-    present = pd.crosstab(finding.samples["subject"].array, finding.samples["region"].array) > 0
-    regions = present.columns.to_numpy()
-    return {
-        subject: regions[~has].tolist()
-        for subject, has in zip(present.index, present.to_numpy(), strict=True)
-        if not has.all()
-    }

@@ -5,6 +5,7 @@ import math
 import tomllib
 from importlib import resources
 from typing import Any
+from urllib.parse import urlencode
 
 import jinja2
 import numpy as np
@@ -28,7 +29,10 @@ def environment(folder: str, *, autoescape: bool) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    found.filters |= {style.__name__: style for style in (whole, counted, number, percent, fold, series)}
+    found.filters |= {
+        style.__name__: style
+        for style in (whole, counted, number, chance, percent, ordinal, fold, series, view)
+    }
     return found
 
 
@@ -40,14 +44,27 @@ def number(value: float, digits: int = 3) -> str:
     return "\N{EN DASH}" if math.isnan(value) else f"{float(f'{value:.{digits}g}'):,g}"
 
 
+def chance(value: float) -> str:
+    """A p- or q-value, as the page's script writes it."""
+    if value < 0.001 and value:
+        digits, _, exponent = f"{value:.1e}".partition("e")
+        return f"{digits}e\N{MINUS SIGN}{-int(exponent)}"
+    return f"{value:#.2g}" if 0 < value < 1 else number(value)
+
+
 def percent(share: float) -> str:
     """Two digits, or three where rounding would make most look like all."""
     return number(100 * share, 3 if share >= 0.995 else 2) + "%"
 
 
+def ordinal(value: float) -> str:
+    endings = {} if 10 < value % 100 < 14 else {1.0: "st", 2.0: "nd", 3.0: "rd"}
+    return number(value) + endings.get(value % 10, "th")
+
+
 def fold(log2fc: float) -> str:
     ratio = 2.0 ** min(abs(float(log2fc)), 1000)
-    return (number(ratio, 2) if ratio < 100 else f"{ratio:,.0f}") + "-fold"
+    return (f"{ratio:.1f}" if ratio < 9.95 else f"{ratio:,.0f}") + "-fold"
 
 
 def series(names: Any, most: int = 8) -> str:
@@ -56,3 +73,8 @@ def series(names: Any, most: int = 8) -> str:
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def view(settings: dict[str, Any]) -> str:
+    """The address of a view of the hits, as static/view.js reads it."""
+    return "#" + urlencode(settings)

@@ -1,115 +1,92 @@
-// The panel for the chosen hit: its statistics, its plot and its values.
+// The panel for the chosen gene: its verdict, its plot, its statistics and its values.
 
-const MOST_VALUE_CELLS = 2000;
-const MOST_REPLICATES = 50;
-
-function showDetail(result, row) {
+/** Without a unit, the one with the smallest p-value is chosen. `choose` takes another. */
+function showDetail(result, pair, choose) {
   const panel = byId("detail");
-  panel.hidden = row === undefined;
+  panel.hidden = !pair;
   if (panel.hidden) return;
-  const gene = result.columns.gene[row];
-  const cells = result.measurements(gene);
-  const save = html("button", { type: "button" }, "Save plot");
-  const finding = sentence(result, row);
-  const title = html("h3", {}, geneName(gene), " ", html("small", {}, geneId(gene)));
-  panel.replaceChildren(html("div", { class: "heading" }, title, cells && save), html("p", {}, finding));
-  if (!cells) {
+  const { gene } = pair;
+  const entries = result.entries(gene);
+  const chosen = entries[pair.unit] ?? nearest(entries);
+  for (const entry of entries) entry.chosen = entry === chosen;
+  const verdict = chosen ? unitVerdict(result, gene, chosen) : geneVerdict(result, gene, entries);
+  const plot = html("div", { id: "plot" });
+  const isPlotted = Boolean(entries[0].cells);
+  const title = `${geneName(gene)} ${geneId(gene) && `(${geneId(gene)})`}`.trim();
+  const save = () =>
+    download(
+      `${geneName(gene)}.svg`,
+      "image/svg+xml",
+      titled(plot.firstChild, title, `${result.name}: ${verdict}`),
+    );
+  panel.replaceChildren(
+    html("div", { class: "heading" }, heading(gene), isPlotted && button("Save plot", save)),
+    html("p", { id: "verdict" }, verdict, otherProbes(gene)),
+  );
+  const statistics = facts(result, chosen?.row ?? result.rowsOf(gene).get(undefined), chosen);
+  if (!isPlotted) {
     const advice =
       "This gene's plot and values were left out to keep the file small. The results file has them.";
-    panel.append(html("p", { class: "notice" }, advice), facts(result, row));
+    panel.append(html("p", { class: "notice" }, advice), statistics);
     return;
   }
 
-  const calls = result.calls(gene);
-  const all = cells.map((own, unit) => ({
-    label: result.units[unit],
-    cells: own,
-    call: calls.get(unit),
-    chosen: unit === result.columns.unit?.[row],
-  }));
-  const plot = html("div", { id: "plot" });
+  const medians = setLevels(entries);
+  if (Number.isFinite(chosen?.log2fc) && Number.isFinite(chosen.level)) {
+    chosen.expected = medians.map((level) => level + chosen.level - chosen.log2fc);
+  }
   panel.append(
     plot,
-    html("p", { class: "legend" }, legend(result, calls)),
-    facts(result, row),
-    ...valuesTable(result, all),
+    html("p", { class: "legend" }, plotNote(result, chosen)),
+    statistics,
+    ...valuesTable(result, entries, choose),
   );
-  const description = `${geneName(gene)}. ${finding}`;
+  const description = `${geneName(gene)}. ${verdict}`;
   keepDrawn(plot, (width) =>
     result.regions.length > 1
-      ? profileChart(width, all, result.regions, description)
-      : rankedChart(width, all, description),
+      ? profileChart(width, entries, result.regions, description)
+      : rankedChart(width, entries, description),
   );
-  save.addEventListener("click", () => download(plot.firstChild, `${geneName(gene)}.svg`));
+  hintAtScrolling(byId("values"));
+  const line = byId("values").querySelector("tr.chosen");
+  if (line) byId("values").scrollTop = line.offsetTop - byId("values").clientHeight / 2;
 }
 
-function sentence(result, row) {
-  if (result.kind === "ranking") return `Number ${whole(row + 1)} of ${whole(result.total)} in the ranking.`;
-  const { unit, up } = result.columns;
-  const size = Number.isNaN(result.fold(row)) ? "" : `${number(result.fold(row), 2)}-fold `;
-  const change = capitalised(
-    `${size}${up[row] ? "higher" : "lower"} than expected in ${result.units[unit[row]]}`,
-  );
-  if (result.kind === "nearest") return `${change}, which is not enough for a call.`;
-  const others = result.agreeing(row);
-  if (others.length) return `${change}. Also called by ${new Intl.ListFormat("en-GB").format(others)}.`;
-  return result.peers.length ? `${change}. No other method calls it.` : `${change}.`;
+function heading(gene) {
+  const id = geneId(gene) && `${DATA.genes.noun === "probe" ? "probe " : ""}${geneId(gene)}`;
+  return html("h3", {}, geneName(gene), " ", html("small", {}, id));
 }
 
-function legend(result, calls) {
-  const listed = result.length < result.total ? " among the listed hits" : "";
-  const marks = calls.size ? `Triangles mark calls${listed}. ` : "";
-  return `${result.regions.length > 1 ? "One line a subject. " : ""}${marks}Values are shown before any correction by the test.`;
+function otherProbes(gene) {
+  if (!sharesSymbol(gene)) return "";
+  const count = DATA.genes.symbols.filter((symbol) => symbol === geneName(gene)).length;
+  return ` This is one of ${counted(count, DATA.genes.noun)} with this symbol; each is tested on its own.`;
 }
 
-function facts(result, row) {
-  const fact = (name) => {
-    const { label, help } = result.term(name);
-    return html("div", { title: help }, html("dt", {}, label), html("dd", {}, result.text(name, row)));
-  };
-  return html("dl", {}, result.statistics.map(fact));
+function plotNote(result, chosen) {
+  const lines = result.regions.length > 1 ? "One line a subject, as measured. " : "Values as measured. ";
+  const expected = chosen?.expected
+    ? "The change is the distance from the expected value, which holds the method's corrections. A hit can therefore lie among the others."
+    : "";
+  const limits = result.source.undetected
+    ? "What was not detected is drawn at its sample's detection limit. "
+    : "";
+  return lines + limits + expected;
 }
 
-function valuesTable(result, all) {
-  const several = result.regions.length > 1;
-  const level = (series) => (several ? 0 : mean(series.cells[0].log2) || 0);
-  const shown = [...all]
-    .sort((a, b) => weight(b) - weight(a) || level(b) - level(a))
-    .slice(0, Math.ceil(MOST_VALUE_CELLS / result.regions.length));
-  const format = commonFormat(all.flatMap((series) => series.cells.flatMap(({ raw }) => raw)));
-  const cell = ({ raw }) => {
-    const rest = raw.length > MOST_REPLICATES ? ` and ${whole(raw.length - MOST_REPLICATES)} more` : "";
-    const text = raw.slice(0, MOST_REPLICATES).map(format).join("; ") || "–";
-    return html("td", { class: raw.length > 2 ? "number text" : "number" }, text, rest);
-  };
-  const line = (series) =>
-    html(
-      "tr",
-      { class: series.chosen ? "chosen" : undefined },
-      html("th", { scope: "row", class: "clip", title: series.label }, series.label),
-      series.cells.map(cell),
+/** All the statistics of a row, or the few that are kept for every unit. */
+function facts(result, row, entry) {
+  const fact = (name, text) => html("div", {}, html("dt", {}, result.term(name).label), html("dd", {}, text));
+  if (row !== undefined)
+    return html(
+      "dl",
+      {},
+      shownStatistics(result).map((name) => fact(name, result.text(name, row))),
     );
-  const heads = (several ? result.regions : ["Value"]).map((label) =>
-    html("th", { scope: "col", class: "number clip", title: label }, label),
+  const known = ["log2fc", "pvalue", "qvalue"].filter((name) => Number.isFinite(entry?.[name]));
+  return html(
+    "dl",
+    {},
+    known.map((name) => fact(name, number(entry[name], 2))),
   );
-  const part =
-    shown.length < all.length ? `, ${whole(shown.length)} of ${whole(all.length)} ${result.unit}s` : "";
-  return [
-    html("h4", { id: "values-title" }, "Raw values ", html("small", {}, `(${result.source.scale}${part})`)),
-    html(
-      "div",
-      { id: "values", class: "scroll tall", tabindex: 0, role: "group", "aria-labelledby": "values-title" },
-      html(
-        "table",
-        {},
-        html("thead", {}, html("tr", {}, html("th", { scope: "col" }, capitalised(result.unit)), heads)),
-        html("tbody", {}, shown.map(line)),
-      ),
-    ),
-  ];
-}
-
-function download(plot, name) {
-  const text = new XMLSerializer().serializeToString(plot);
-  html("a", { href: `data:image/svg+xml;charset=utf-8,${encodeURIComponent(text)}`, download: name }).click();
 }

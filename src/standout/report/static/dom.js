@@ -1,4 +1,4 @@
-// Building elements and writing numbers. Strings become text nodes, so a label is never read as markup.
+// Building elements. Strings become text nodes, so a label is never read as markup.
 
 const byId = (id) => document.getElementById(id);
 
@@ -6,7 +6,7 @@ function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== undefined) element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter(Boolean));
+  element.append(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
@@ -17,38 +17,37 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 
-const whole = (count) => count.toLocaleString("en-US");
+/** A name that may wrap after an underscore or a dot, as it would at a space. */
+const breakable = (label) =>
+  label.split(/(?<=[_.])(?=\D)/).map((part, place) => [place > 0 && html("wbr"), part]);
 
-const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
-
-/** Cut in the middle, where IDs differ least. */
-function shortened(label, most) {
-  const letters = [...label];
-  return letters.length > most
-    ? [...letters.slice(0, most / 2), "…", ...letters.slice(1 - most / 2)].join("")
-    : label;
+function button(label, action, attributes = {}) {
+  const element = html("button", { type: "button", ...attributes }, label);
+  element.addEventListener("click", action);
+  return element;
 }
 
-function number(value, digits = 3) {
-  if (Number.isNaN(value)) return "–";
-  const size = Math.abs(value);
-  if (size === Infinity) return value > 0 ? "∞" : "−∞";
-  if (Number.isInteger(value) || size >= 10 ** digits) return whole(Math.round(value)).replace("-", "−");
-  const digitsShown = size < 0.001 ? value.toExponential(1) : value.toPrecision(digits);
-  return (digitsShown.includes("e+") ? whole(Math.round(value)) : digitsShown).replaceAll("-", "−");
-}
-
-/** A function that writes any of these values with the same decimals: the fewest that they need, up to three. */
-function commonFormat(values) {
-  const fits = (decimals) =>
-    values.every((value) => Number.isNaN(value) || Math.fround(value.toFixed(decimals)) === value);
-  const decimals = [0, 1, 2].find(fits) ?? 3;
-  const { format } = new Intl.NumberFormat("en-US", {
-    minimumFractionDigits: decimals,
-    maximumFractionDigits: decimals,
+/** Paper cannot be unfolded, so what is folded opens for printing. */
+function unfoldForPrinting() {
+  let folded = [];
+  addEventListener("beforeprint", () => {
+    folded = [...document.querySelectorAll("details:not([open])")];
+    for (const part of folded) part.open = true;
   });
-  return (value) =>
-    Number.isNaN(value) || (value && Math.abs(value) < 0.01)
-      ? number(value)
-      : format(value).replace("-", "−");
+  addEventListener("afterprint", () => folded.forEach((part) => (part.open = false)));
+}
+
+/** Say under a scrolling box, in words, that it holds more than shows. Phones draw no scroll bar. */
+function hintAtScrolling(box) {
+  const hint = html("p", { class: "hint", "aria-hidden": true });
+  const observer = new ResizeObserver(() => {
+    if (!box.isConnected) observer.disconnect();
+    const ways = [
+      box.scrollWidth > box.clientWidth + 1 && "sideways",
+      box.scrollHeight > box.clientHeight + 1 && "up and down",
+    ].filter(Boolean);
+    hint.textContent = ways.length ? `This table scrolls ${ways.join(", and ")}.` : "";
+  });
+  for (const element of [box, ...box.children]) observer.observe(element);
+  box.after(hint);
 }

@@ -1,0 +1,87 @@
+"""What a result tested, and why it left out the rest."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from standout import get
+from standout.report._wording import text
+
+SWAPPED = "it looks like another subject's"
+ODD = "it is odd as a whole"
+UNCOMPARED = "it has no values, or too few samples are like it in region and covariates"
+
+
+class Coverage:
+    """A pair is one subject or tissue at one gene.
+
+    `by_gene` and `by_unit` count the tested pairs, or are None for a method without their p-values.
+    `left_out` says for each sample why the method did not use it, and is empty where it did.
+    """
+
+    def __init__(
+        self, adata: AnnData, about: get.Description, samples: pd.DataFrame, genes: pd.DataFrame
+    ) -> None:
+        self._samples, self._genes, self._unit = samples, genes, about.unit
+        self.n_genes = int((genes["status"] == "tested").sum())
+        self.left_out = _left_out(about, samples)
+        self.by_gene = self.by_unit = None
+        if "pvalues" in about.genome_wide:
+            tested = get.pvalues(adata, about.key).notna()
+            self.by_gene = np.count_nonzero(tested.to_numpy(), axis=0)
+            self.by_unit = pd.Series(np.count_nonzero(tested.to_numpy(), axis=1), tested.index)
+
+    @property
+    def n_pairs(self) -> int | None:
+        return None if self.by_unit is None else int(self.by_unit.sum())
+
+    @property
+    def scattered(self) -> int:
+        """The untested pairs whose gene and whose subject or tissue were both tested elsewhere."""
+        if self.by_gene is None or self.by_unit is None:
+            return 0
+        return int(np.count_nonzero(self.by_gene) * np.count_nonzero(self.by_unit) - self.by_unit.sum())
+
+    @property
+    def untested_units(self) -> dict[str, str]:
+        """The subjects or tissues that have no p-value at any gene, each with the cause."""
+        if self.by_unit is None:
+            return {}
+        causes = self.left_out.groupby(self._samples[self._unit].array, observed=True).unique()
+        return {
+            label: "; ".join(filter(None, causes[label])) or "it has no value that the test could use"
+            for label in self.by_unit.index[self.by_unit == 0]
+        }
+
+    @property
+    def untested_genes(self) -> list[tuple[str, int, pd.Series]]:
+        """Each reason, commonest first, with the number of its genes and the symbols of a few."""
+        status, symbols = self._genes["status"], self._genes["symbol"]
+        return [
+            (text("terms")["status"].get(reason, reason), count, symbols[status == reason].head(4))
+            for reason, count in status.value_counts().items()
+            if count and reason != "tested"
+        ]
+
+    @property
+    def missing_regions(self) -> dict[str, list[str]]:
+        """The regions that each subject lacks, for the subjects that lack any."""
+        if self._unit != "subject":
+            return {}
+        present = pd.crosstab(self._samples["subject"].array, self._samples["region"].array) > 0
+        regions = present.columns.to_numpy()
+        return {
+            subject: regions[~has].tolist()
+            for subject, has in zip(present.index, present.to_numpy(), strict=True)
+            if not has.all()
+        }
+
+
+def _left_out(about: get.Description, samples: pd.DataFrame) -> pd.Series:
+    causes = pd.Series("", samples.index, object)
+    if "flagged" in samples:
+        causes[samples["odd_score"].isna().to_numpy()] = UNCOMPARED
+        if about.parameters["exclude_flagged"]:
+            causes[samples["odd_sample"].to_numpy()] = ODD
+            causes[(samples["swap_with"] != "").to_numpy()] = SWAPPED
+    return causes

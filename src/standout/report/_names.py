@@ -1,0 +1,41 @@
+"""What the columns of the matrix are called, and whether they are genes or an array's probes."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from numpy.typing import NDArray
+
+from standout import get
+from standout.errors import counted
+
+# Illumina, Affymetrix and Agilent.
+PROBE_ID = r"ILMN_\d+|.+_(?:at|st)|A_\d+_P\d+"
+SHARED_SYMBOLS = 0.1
+
+
+class GeneNames:
+    """`symbols` is empty where it would repeat the ID. `noun` is "gene" or "probe"."""
+
+    def __init__(self, adata: AnnData) -> None:
+        self.ids = adata.var_names.to_numpy(object)
+        self.symbols = get.symbols(adata).astype(str).astype(object)
+        self.symbols[self.symbols == self.ids] = ""
+        ids, symbols = pd.Series(self.ids, dtype="string[pyarrow]"), pd.Series(self.symbols)
+        numbered_probes = (
+            ids.str.isdigit().all() and symbols[symbols != ""].duplicated().mean() > SHARED_SYMBOLS
+        )
+        self.noun = "probe" if numbered_probes or ids.str.fullmatch(PROBE_ID).mean() > 0.5 else "gene"
+
+    def count(self, positions: NDArray[np.intp] | None = None) -> str:
+        """As in "200 genes", or "208 probes (200 genes)"."""
+        symbols = self.symbols if positions is None else self.symbols[positions]
+        n_genes, n_unnamed = len(set(symbols) - {""}), int(np.count_nonzero(symbols == ""))
+        if self.noun == "gene" or not n_genes:
+            return counted(len(symbols), self.noun)
+        unnamed = f"; {n_unnamed:,} without a symbol" if n_unnamed else ""
+        return f"{counted(len(symbols), 'probe')} ({counted(n_genes, 'gene')}{unnamed})"
+
+    def json_bytes(self) -> NDArray[np.intp]:
+        """At most what each gene's names take in the page, where all but plain characters become escapes."""
+        names = pd.Series(self.ids + self.symbols, dtype="string[pyarrow]")
+        return (6 + names.str.len() + 11 * names.str.count(r"[^A-Za-z0-9_ .:/|()-]")).to_numpy(np.intp)

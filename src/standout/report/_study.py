@@ -1,0 +1,36 @@
+"""The report on a whole study."""
+
+from anndata import AnnData
+
+from standout import get
+from standout.report._agreement import Agreement
+from standout.report._findings import Finding
+from standout.report._names import GeneNames
+from standout.report._page import render
+from standout.report._payload import Payload
+from standout.report._prose import MethodsText
+from standout.report._quality import Quality, calibration
+
+SCRIPTS = "result verdict columns view drawing marks charts qq values detail takeaway table main"
+
+
+def study_page(adata: AnnData, key: str) -> str:
+    findings = [Finding(adata, name) for name in dict.fromkeys([key, *get.results(adata)])]
+    names, agreement = GeneNames(adata), Agreement(findings)
+    payload = Payload(adata, findings, agreement, names)
+    return render(
+        "study.html",
+        SCRIPTS.split(),
+        data=payload.data,
+        adata=adata,
+        names=names,
+        head=findings[0],
+        findings=findings,
+        agreement=agreement,
+        payload=payload,
+        quality=Quality(findings),
+        calibrations=[found for finding in findings if (found := calibration(adata, finding))],
+        unread=get.left_out(adata),
+        crosscheck=adata.uns.get("crosscheck"),
+        methods=MethodsText(adata, findings, names),
+    )
