@@ -75,6 +75,7 @@ def test_a_geo_result_without_values(shared):
         old <- methods::getRefClass("ShallowSimpleListAssays", asNamespace("SummarizedExperiment"))
         x@assays <- old$new(data = S4Vectors::SimpleList(m)); x""",
         "structure(list(counts = m, samples = data.frame(group = 1:2)), class = 'DGEList')",
+        "list(abundance = m / 2, counts = m, length = m + 9, countsFromAbundance = 'no')",
         "structure(list(E = m, genes = c('a', 'b', 'c')), class = 'EList')",
     ],
 )
@@ -136,7 +137,7 @@ def test_metadata_as_r_stores_it(converted):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("list(a = m, b = m)", "list of 2 objects"),
+        ("list(a = m, b = m)", "several objects.*sheet='a'"),
         ("letters", "holds no matrix"),
         ("matrix('1', 2, 2)", "not a numeric matrix"),
         ("SummarizedExperiment::SummarizedExperiment()", "no expression values"),
@@ -149,10 +150,56 @@ def test_other_objects_are_refused(saved, source, message):
         so.read(saved(source))
 
 
-def test_a_workspace_is_named(r, tmp_path):
-    r("m <- 1; save(m, file = path)", path=tmp_path / "x.rds")
-    with pytest.raises(so.StandoutError, match="workspace"):
-        so.read(tmp_path / "x.rds")
+@pytest.mark.parametrize("options", ["compress = TRUE", "ascii = TRUE", "version = 2", "compress = 'xz'"])
+def test_a_workspace_with_one_usable_object(r, tmp_path, options):
+    others = "sheet <- data.frame(id = 1:2, who = c('a', 'b')); f <- function() 1; seed <- 3"
+    r(
+        f"{GENES_BY_SAMPLES}; {others}; save(sheet, m, f, seed, file = path, {options})",
+        path=tmp_path / "x.RData",
+    )
+    np.testing.assert_array_equal(so.read(tmp_path / "x.RData").X, VALUES)
+
+
+def test_a_workspace_with_several_matrices_asks_which(r, tmp_path):
+    path = tmp_path / "x.rda"
+    r(f"{GENES_BY_SAMPLES}; fit <- list(twice = 2 * m); save(m, fit, file = path)", path=path)
+    with pytest.raises(so.StandoutError, match=r"'m', 'fit\$twice'.*sheet='m'"):
+        so.read(path)
+    np.testing.assert_array_equal(so.read(path, sheet="fit$twice").X, 2 * np.array(VALUES))
+    with pytest.raises(so.StandoutError, match="no object 'n'"):
+        so.read(path, sheet="n")
+
+
+def test_a_workspace_without_a_matrix_says_what_it_holds(r, tmp_path):
+    r("m <- 1; save(m, file = path)", path=tmp_path / "x.rda")
+    with pytest.raises(so.StandoutError, match="no matrix of numbers, only 'm'"):
+        so.read(tmp_path / "x.rda")
+
+
+def test_dates_of_any_year(converted):
+    adata = converted(
+        """SummarizedExperiment::SummarizedExperiment(m, colData = S4Vectors::DataFrame(
+          day = as.Date("9999-12-31") + c(0, Inf), time = as.POSIXct(c("1500-01-01", NA), tz = "UTC")
+        ))"""
+    )
+    assert adata.obs.iloc[0].tolist() == ["9999-12-31", "1500-01-01T00:00:00Z"]
+    assert adata.obs.iloc[1].isna().all()
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "new.env()",
+        "as.environment('package:stats')",
+        "list2env(setNames(as.list(1:3000), paste0('v', 1:3000)), new.env(hash = FALSE))",
+        "mget(ls(asNamespace('stats'))[1:40], asNamespace('stats'))",
+    ],
+)
+def test_environments_and_code_in_the_metadata_are_passed_over(saved, entry):
+    source = f"SummarizedExperiment::SummarizedExperiment(m, metadata = list(x = {entry}, last = 'kept'))"
+    adata = so.read(saved(f"suppressWarnings({source})"))
+    np.testing.assert_array_equal(adata.X, VALUES)
+    assert adata.uns["last"] == "kept"
 
 
 def test_reading_needs_no_r(tmp_path):
@@ -190,7 +237,7 @@ def test_a_file_that_unpacks_hugely_is_refused(tmp_path):
 
 
 def test_too_many_objects_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("standout.r._parser.MOST_OBJECTS", 100)
+    monkeypatch.setattr("standout.io._r_files.parser.MOST_OBJECTS", 100)
     nulls = struct.pack(">2i", 19, 200) + struct.pack(">i", 254) * 200
     (tmp_path / "x.rds").write_bytes(serialised_matrix()[:14] + nulls)
     with pytest.raises(so.StandoutError, match="R objects"):

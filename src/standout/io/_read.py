@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from anndata import AnnData
 
-from standout.errors import require, require_choice
+from standout.errors import listing, require, require_choice
 from standout.io import _names
 from standout.io._input import reading
 from standout.io._stores.reading import is_store, read_store
 
 if TYPE_CHECKING:
     from standout.io._sample_sheets.sample_sheet import SampleSheet
+
+R_SUFFIXES = (".rds", ".rda", ".rdata")
 
 
 def read(
@@ -32,7 +34,7 @@ def read(
 ) -> AnnData:
     """Read expression data as samples x genes.
 
-    Takes h5ad, Zarr, .rds, Excel and delimited text, plain or compressed, including GCT, GEO series matrix
+    Takes h5ad, Zarr, R files, Excel and delimited text, plain or compressed, including GCT, GEO series matrix
     and GDS files, featureCounts output and MAS5 tables. What a file leaves ambiguous raises an error that
     names the option to pass.
 
@@ -60,7 +62,7 @@ def read(
     decimal
         The table's decimal mark, "." or ",".
     sheet
-        The worksheet that holds the table.
+        The worksheet that holds the table, or the object to take from an R workspace or list.
     encoding
         The table's text encoding, if it is not UTF-8, UTF-16 or Windows-1252.
     """
@@ -73,18 +75,20 @@ def read(
     )
     sample_sheet = None if samples is None else _sample_sheet(samples, sample_column)
     with reading(path) as file:
-        is_anndata, is_rds = is_store(file), file.suffix.lower() == ".rds"
+        is_anndata, is_rds = is_store(file), file.name.lower().removesuffix(".gz").endswith(R_SUFFIXES)
         require(
-            not (is_anndata or is_rds) or not any([id_column, annotations, header, sheet]),
-            "it is not a table, so id_column=, annotations=, header= and sheet= do not apply.",
+            not (is_anndata or is_rds) or not any([id_column, annotations, header]),
+            "it is not a table, so id_column=, annotations= and header= do not apply.",
         )
+        require(not (is_anndata and sheet), "it is not a table, so sheet= does not apply.")
         require(not is_anndata or genes == "auto", "AnnData always has genes in columns. Leave out genes=.")
         if is_anndata:
             adata = _tidied(read_store(file, backed=backed))
         elif is_rds:
-            from standout.io._rds import read_rds
+            from standout.io._r_files.reading import read_r_file
 
-            adata = read_rds(file)
+            found = read_r_file(file, sheet)
+            adata = _from_frame(found) if isinstance(found, pd.DataFrame) else found
             adata = _tidied(adata.T.copy() if genes == "columns" else adata)
         else:
             from standout.io._tables.columns import Hints
@@ -104,6 +108,15 @@ def _sample_sheet(samples: str | os.PathLike[str] | pd.DataFrame, key: str | Non
         return SampleSheet(samples, key)
     with reading(samples, "the sample sheet ") as file:
         return SampleSheet(file, key)
+
+
+def _from_frame(frame: pd.DataFrame) -> AnnData:
+    text = [name for name, column in frame.items() if column.dtype.kind not in "bif"]
+    require(not text, f"it holds a data.frame whose columns {listing(text)} are not numbers.")
+    values = frame.to_numpy(float, na_value=float("nan")).T
+    return AnnData(
+        values, obs=pd.DataFrame(index=frame.columns), var=pd.DataFrame(index=frame.index.astype(str))
+    )
 
 
 def _tidied(adata: AnnData) -> AnnData:

@@ -1,5 +1,6 @@
 """AnnData to .h5ad, .zarr or .rds."""
 
+import gzip
 import os
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def write(adata: AnnData, path: str | os.PathLike[str]) -> None:
 
 
 def _write_rds(adata: AnnData, path: Path) -> None:
-    from standout.io._rds import write_rds
+    from standout.r import serialise
 
-    write_rds(adata, path)
+    serialised = serialise(adata)
+    with gzip.open(path, "wb", compresslevel=1) as file:
+        file.write(serialised)

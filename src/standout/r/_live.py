@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from standout.io.r_objects.value import RValue
 from standout.r._session import INTEGER_NA, call, start
-from standout.r._value import RValue
 
 
 class LiveValue(RValue):

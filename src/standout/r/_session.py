@@ -74,11 +74,6 @@ def call(function: str, *arguments: Any) -> Any:
     return outcome[0]
 
 
-def serialise(r_object: Any) -> memoryview:
-    """The bytes of an uncompressed .rds file, still in R's memory."""
-    return np.asarray(call("serialised", r_object)).data
-
-
 def package_version(package: str) -> str:
     """The version of an R package, or an error that says where to get it."""
     version = call("installed_version", package)

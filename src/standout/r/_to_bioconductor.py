@@ -22,10 +22,24 @@ _PACKAGES = {
 
 
 def to_bioconductor(adata: AnnData, *, container: Container = "SummarizedExperiment") -> Any:
-    """Convert to a Bioconductor object, genes x samples, with all results. Returns an rpy2 S4 object.
+    """Convert to a Bioconductor object, genes x samples, with all results.
 
-    `X` and the layers become assays, `uns` the metadata (an ExpressionSet's `notes`), and `obsm` the reduced
-    dimensions of a SingleCellExperiment or matrix columns of the other two. NaN becomes NA.
+    Parameters
+    ----------
+    adata
+        Samples x genes. Matrices on disk or in Dask are loaded.
+    container
+        `"SummarizedExperiment"`, `"SingleCellExperiment"` or `"ExpressionSet"`.
+
+    Returns
+    -------
+    rpy2.robjects.methods.RS4
+        `X` and the layers become assays, `uns` the metadata (an ExpressionSet's `notes`), and `obsm` the
+        reduced dimensions of a SingleCellExperiment or matrix columns of the other two. NaN becomes NA.
+
+    Examples
+    --------
+    >>> experiment = so.r.to_bioconductor(so.datasets.flu(), container="ExpressionSet")  # doctest: +SKIP
     """
     require_choice("container", container, _PACKAGES)
     package_version(_PACKAGES[container])
@@ -53,6 +67,26 @@ def to_bioconductor(adata: AnnData, *, container: Container = "SummarizedExperim
     from rpy2.robjects.methods import RS4
 
     return RS4(built)
+
+
+def serialise(adata: AnnData) -> memoryview:
+    """Have R serialise the object as a SummarizedExperiment. `so.write` saves this as .rds.
+
+    Parameters
+    ----------
+    adata
+        Samples x genes, converted as by `to_bioconductor`.
+
+    Returns
+    -------
+    memoryview
+        The bytes that R's `unserialize` reads, still in R's memory.
+
+    Examples
+    --------
+    >>> size = len(so.r.serialise(so.datasets.flu()))  # doctest: +SKIP
+    """
+    return np.asarray(call("serialised", to_bioconductor(adata))).data
 
 
 def _require_fit_for_expression_set(adata: AnnData) -> None:

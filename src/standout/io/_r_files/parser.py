@@ -14,8 +14,9 @@ from standout.errors import require
 MOST_OBJECTS = 1_000_000
 _TOO_MANY = f"it is past the limit of {MOST_OBJECTS:,} R objects. In R, save a copy without its long lists."
 _BYTECODE_TYPES = {kind.value for kind in BYTECODE_SPECIAL_SET}
-_BASE_NAMESPACE, _UNBOUND = 250, 252
-_STRINGS, _RAW = RObjectType.STR.value, RObjectType.RAW.value
+_WEAK_REFERENCE, _PERSISTENT, _PACKAGE, _BASE_NAMESPACE, _UNBOUND = 23, 247, 248, 250, 252
+_PAIR, _STRINGS, _RAW = RObjectType.LIST.value, RObjectType.STR.value, RObjectType.RAW.value
+_HAS_ATTRIBUTES = 1 << 9
 _info = functools.lru_cache(parse_r_object_info)
 
 
@@ -39,6 +40,7 @@ class _Parser(ParserXDR):
     def parse_R_object(
         self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: int | None = None
     ) -> RObject:
+        reference_list = [] if reference_list is None else reference_list
         self._n_objects += 1
         require(self._n_objects <= MOST_OBJECTS, _TOO_MANY)
         if info_int in _BYTECODE_TYPES:
@@ -48,6 +50,10 @@ class _Parser(ParserXDR):
         kind = flags & 0xFF
         if kind in (_BASE_NAMESPACE, _UNBOUND):
             return RObject(_info(RObjectType.NILVALUE.value), None, None)
+        if kind in (_PERSISTENT, _PACKAGE, _WEAK_REFERENCE):
+            return self._opaque(kind, flags, reference_list)
+        if kind == _PAIR:
+            return self._pairs(flags, reference_list)
         if kind not in (_STRINGS, _RAW):
             self.file.seek(-4, 1)
             return super().parse_R_object(reference_list)
@@ -56,6 +62,32 @@ class _Parser(ParserXDR):
         return RObject(
             _info(flags), value, self.parse_R_object(reference_list) if _info(flags).attributes else None
         )
+
+    def _opaque(self, kind: int, flags: int, references: list[RObject]) -> RObject:
+        """What has meaning only in a running R. Later objects may refer to it by its number."""
+        placeholder = RObject(_info(RObjectType.NILVALUE.value), None, None)
+        references.append(placeholder)
+        if kind != _WEAK_REFERENCE:
+            self.parse_int()  # Always zero, before the strings that name it.
+            self._strings(self.parse_int())
+        elif flags & _HAS_ATTRIBUTES:
+            self.parse_R_object(references)
+        return placeholder
+
+    def _pairs(self, flags: int, references: list[RObject]) -> RObject:
+        """A pairlist, in a loop: rdata recurses for each item, so a large environment overflows its stack."""
+        pairs = []
+        while flags & 0xFF == _PAIR:
+            info = _info(flags)
+            attributes = self.parse_R_object(references) if info.attributes else None
+            tag = self.parse_R_object(references) if info.tag else None
+            pairs.append(RObject(info, self.parse_R_object(references), attributes, tag))
+            (flags,) = struct.unpack(">i", self.file.read(4))
+        self.file.seek(-4, 1)
+        rest = self.parse_R_object(references)
+        for pair in reversed(pairs):
+            pair.value, rest = (pair.value, rest), pair
+        return rest
 
     def _strings(self, count: int) -> list[RObject]:
         """Gene annotations are mostly strings, and rdata's general path is several times slower."""

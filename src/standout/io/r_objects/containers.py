@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 
 from standout.errors import StandoutError, listing, require
-from standout.r import _from_r
-from standout.r._value import RValue
+from standout.io.r_objects import convert
+from standout.io.r_objects.value import RValue
 
 Members = list[tuple[str, RValue]]
+_LISTS = {"DGEList", "EList", "EListRaw"}
 
 
 @dataclass
@@ -22,6 +23,27 @@ class Parts:
     left_out: list[str] = field(default_factory=list)
 
 
+def is_plain_list(value: RValue) -> bool:
+    return value.is_list and not value.classes and "dim" not in value.attributes and not _is_tximport(value)
+
+
+def could_hold_expression(value: RValue) -> bool:
+    """Whether it is a container, or a matrix or a table that is mostly numbers, unlike a sample sheet."""
+    slots = value.attributes
+    if {"assayData", "colData", "Dim"} & set(slots) or _LISTS & set(value.classes) or _is_tximport(value):
+        return True
+    if convert.is_table(value):
+        numeric = [convert.is_numeric(member) for _, member in convert.table_members(value)]
+        return sum(numeric) >= 3 and 2 * sum(numeric) > len(numeric)
+    return "Seurat" in value.classes or ("dim" in slots and convert.matrix(value) is not None)
+
+
+def _is_tximport(value: RValue) -> bool:
+    return value.is_list and {"counts", "abundance", "countsFromAbundance"} <= set(
+        value.labels("names") or ()
+    )
+
+
 def parts_of(value: RValue) -> Parts:
     """Containers are known by their slots, so that subclasses such as DESeqDataSet are read too."""
     slots = value.attributes
@@ -31,15 +53,17 @@ def parts_of(value: RValue) -> Parts:
         return _summarized_experiment(slots)
     if "dim" in slots or "Dim" in slots:
         return Parts([("X", value)])
-    if {"DGEList", "EList", "EListRaw"} & set(value.classes):
+    if _is_tximport(value):
+        return Parts([(name, member) for name, member in value.members() if "dim" in member.attributes])
+    if _LISTS & set(value.classes):
         return _limma_list(dict(value.members()))
     require(
         "Seurat" not in value.classes,
         "it holds a Seurat object; convert it in R with Seurat::as.SingleCellExperiment().",
     )
-    if _from_r.is_table(value):
+    if convert.is_table(value):
         return _table(value)
-    if value.is_list and not value.classes:
+    if is_plain_list(value):
         members = value.members()
         require(
             len(members) == 1,
@@ -60,8 +84,8 @@ def _expression_set(slots: dict[str, RValue]) -> Parts:
         assays=slots["assayData"].members(),
         samples=samples.members(),
         genes=genes.members(),
-        sample_names=_from_r.row_names(samples),
-        gene_names=_from_r.row_names(genes),
+        sample_names=convert.row_names(samples),
+        gene_names=convert.row_names(genes),
         metadata=notes.members() if notes else [],
     )
 
@@ -69,9 +93,9 @@ def _expression_set(slots: dict[str, RValue]) -> Parts:
 def _summarized_experiment(slots: dict[str, RValue]) -> Parts:
     parts = Parts(
         assays=_assays(slots["assays"]) if "assays" in slots else [],
-        samples=_from_r.table_members(slots["colData"]),
-        genes=_from_r.table_members(slots["elementMetadata"]),
-        sample_names=_from_r.row_names(slots["colData"]),
+        samples=convert.table_members(slots["colData"]),
+        genes=convert.table_members(slots["elementMetadata"]),
+        sample_names=convert.row_names(slots["colData"]),
         gene_names=slots["NAMES"].strings() if "NAMES" in slots else None,
         metadata=slots["metadata"].members(),
     )
@@ -82,13 +106,13 @@ def _summarized_experiment(slots: dict[str, RValue]) -> Parts:
         if "ranges" in ranges:
             parts.genes += [(name, ranges[name]) for name in ("seqnames", "strand")]
             parts.genes += [(name, spans.attributes[name]) for name in ("start", "width")]
-        parts.genes += _from_r.table_members(ranges["elementMetadata"])
+        parts.genes += convert.table_members(ranges["elementMetadata"])
     if "int_colData" in slots:
-        inner = dict(_from_r.table_members(slots["int_colData"]))
+        inner = dict(convert.table_members(slots["int_colData"]))
         if "reducedDims" in inner:
-            parts.samples += _from_r.table_members(inner["reducedDims"])
+            parts.samples += convert.table_members(inner["reducedDims"])
         for kind in {"altExps", "colPairs"} & set(inner):
-            parts.left_out += [f"{kind}${name}" for name, _ in _from_r.table_members(inner[kind])]
+            parts.left_out += [f"{kind}${name}" for name, _ in convert.table_members(inner[kind])]
     return parts
 
 
@@ -104,7 +128,7 @@ def _limma_list(items: dict[str, RValue]) -> Parts:
         members: Members = []
         for name in filter(items.__contains__, names):
             value = items[name]
-            members += _from_r.table_members(value) if _from_r.is_table(value) else [(name, value)]
+            members += convert.table_members(value) if convert.is_table(value) else [(name, value)]
         return members
 
     return Parts(
@@ -116,7 +140,7 @@ def _limma_list(items: dict[str, RValue]) -> Parts:
 
 def _table(table: RValue) -> Parts:
     """Genes in rows, named by the row names, and a numeric column a sample."""
-    text = [name for name, member in _from_r.table_members(table) if not _from_r.is_numeric(member)]
+    text = [name for name, member in convert.table_members(table) if not convert.is_numeric(member)]
     require(
         not text,
         f"it holds a data.frame whose columns {listing(text)} are not numbers; in R, keep one numeric "

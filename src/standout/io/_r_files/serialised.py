@@ -7,8 +7,8 @@ import numpy as np
 from rdata.parser import CharFlags, RObject, RObjectType
 
 from standout.errors import StandoutError, require
-from standout.r._parser import parse
-from standout.r._value import RValue
+from standout.io._r_files.parser import parse
+from standout.io.r_objects.value import RValue
 
 # R stores 1:n as three numbers, so the size of a file puts no bound on n.
 LONGEST_SEQUENCE = 100_000_000
@@ -48,6 +48,10 @@ class SerialisedValue(RValue):
         table = self._child(self._parsed.value.hash_table)
         chains = [self._parsed.value.frame, *(table._parsed.value if table.is_list else [])]
         return dict(pair for chain in chains for pair in self._pairs(chain))
+
+    def saved_objects(self) -> dict[str, RValue]:
+        """What a workspace holds, but for R's hidden objects, such as the random seed."""
+        return {name: value for name, value in self._pairs(self._parsed) if not name.startswith(".")}
 
     def vector(self) -> np.ndarray:
         source = self._unwrapped

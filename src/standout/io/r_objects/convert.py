@@ -1,12 +1,12 @@
 """R's vectors, matrices, tables and lists as NumPy, SciPy and pandas objects."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from standout.r._value import RValue
+from standout.io.r_objects.value import RValue
 
 
 def matrix(value: RValue) -> Any:
@@ -70,17 +70,24 @@ def column(value: RValue) -> Any:
         level_codes, levels = pd.factorize(slots["levels"].vector())  # NA may be a level in R.
         codes = np.append(-1, level_codes)[np.ma.filled(values, 0)]
         return pd.Categorical.from_codes(codes, list(levels), ordered="ordered" in value.classes)
-    for kind, unit, form in (("Date", "D", "%Y-%m-%d"), ("POSIXct", "s", "%Y-%m-%dT%H:%M:%SZ")):
-        if kind in value.classes:
-            return (
-                pd.to_datetime(_nan_for_na(values), unit=unit).strftime(form).to_numpy(object, na_value=None)
-            )
+    if "Date" in value.classes:
+        return _iso_times(values, "D", "")
+    if "POSIXct" in value.classes:
+        return _iso_times(values, "s", "Z")
     if "integer64" in value.classes:
         return None
     if isinstance(values, np.ma.MaskedArray):
         nullable = pd.arrays.BooleanArray if values.dtype == bool else pd.arrays.IntegerArray
         return nullable(values.data, np.ma.getmaskarray(values))
     return values
+
+
+def _iso_times(values: np.ndarray, unit: Literal["D", "s"], zone: str) -> np.ndarray:
+    """Through NumPy, whose calendar has no last year. R's infinite dates become missing."""
+    times = _nan_for_na(values).astype(float)
+    known = np.abs(times) < 2**53
+    texts = np.datetime_as_string(np.floor(np.where(known, times, 0)).astype(np.int64).view(f"M8[{unit}]"))
+    return np.where(known, np.char.add(texts, zone).astype(object), np.array(None))
 
 
 def is_numeric(value: RValue) -> bool:
