@@ -56,7 +56,8 @@ def plant(
         A decoy is not an outlier, so only units with several samples get one.
     remove_real
         Real outliers would count as false. For subjects, this shuffles who is who in each region (and group),
-        which keeps each sample's noise and covariates. For tissues, it keeps the flatter half of the genes.
+        so that no two regions of a donor stay together unless there are more regions than subjects. Each
+        sample keeps its noise and covariates. For tissues, it keeps the flatter half of the genes.
     group, reference
         With these, only subjects outside the reference get outliers.
 
@@ -79,7 +80,7 @@ def plant(
         units, eligible = cohort.subjects, cohort.is_case
         design |= cohort.parameters
         if remove_real and subject is not None:
-            units = _shuffled(rng, cohort)
+            units = _deranged(rng, cohort)
             obs[subject] = obs[subject].array.take(cohort.subjects.first_samples[units.codes])
     else:
         units = tissues(adata, region)
@@ -111,14 +112,23 @@ def _values_and_movable(block: Block) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     return values, block.linear(values.dtype) > 0
 
 
-def _shuffled(rng: np.random.Generator, cohort: Cohort) -> Grouping:
-    """The subjects, renamed among those with the same region and role. Replicates stay together."""
+def _deranged(rng: np.random.Generator, cohort: Cohort) -> Grouping:
+    """The subjects, renamed among those with the same region and role. Replicates stay together.
+
+    Region by region, a random assignment of least cost keeps a donor from a name that it already has.
+    """
+    from scipy.optimize import linear_sum_assignment
+
     subjects = cohort.subjects
     strata = 2 * cohort.regions.codes + cohort.is_reference[subjects.codes]
     codes = subjects.codes.copy()
+    met = np.zeros((len(subjects), len(subjects)), np.float32)
     for stratum in np.unique(strata):
-        members, which = np.unique(codes[strata == stratum], return_inverse=True)
-        codes[strata == stratum] = rng.permutation(members)[which]
+        donors, which = np.unique(codes[strata == stratum], return_inverse=True)
+        cost = met[np.ix_(donors, donors)] + rng.random((len(donors), len(donors))) / len(donors)
+        names = donors[linear_sum_assignment(cost)[1]]
+        met[donors, names] += 1
+        codes[strata == stratum] = names[which]
     return Grouping(subjects.role, subjects.column, subjects.labels, codes)
 
 
