@@ -34,7 +34,16 @@ def test_matches_the_fit_that_nlme_prints():
 
 
 @pytest.mark.parametrize(
-    ("shape", "missing"), [((6, 2), 0), ((6, 2), 0.25), ((4, 3), 0.3), ((5, 8), 0.5), ((20, 4), 0.2)]
+    ("shape", "missing"),
+    [
+        ((6, 2), 0),
+        ((6, 2), 0.25),
+        ((4, 3), 0.3),
+        ((5, 8), 0.5),
+        ((20, 4), 0.2),
+        ((5, 20), 0.3),
+        ((4, 24), 0.7),
+    ],
 )
 def test_no_variance_ratio_has_a_higher_likelihood(shape, missing):
     cube = np.concatenate([noise_cube(*shape, 60, correlation) for correlation in (0, 0.5, 0.95)], axis=2)
@@ -72,6 +81,22 @@ def test_leaving_a_subject_out_equals_fitting_without_it():
         alone = mixed_model(np.delete(cube, subject, axis=0))
         for ours, expected in zip(together, alone, strict=True):
             np.testing.assert_allclose(ours[1 + subject], expected[0], rtol=1e-6, atol=1e-10)
+
+
+@pytest.mark.parametrize("shape", [(7, 30), (40, 20)])
+@pytest.mark.parametrize("leave_out", [False, True])
+def test_many_regions_give_the_same_fit_in_either_form(shape, leave_out, monkeypatch):
+    rng = np.random.default_rng(3)
+    cube = np.concatenate([noise_cube(*shape, 12, correlation) for correlation in (0, 0.5, 0.999)], axis=2)
+    cube[..., 0], cube[..., 1], cube[..., 2] = 7.3, np.nan, 7.3
+    cube[rng.random(shape) < 0.3] = cube[:, 4] = np.nan
+    cube[..., ::2][rng.random(cube[..., ::2].shape) < 0.2] = np.nan
+    cube[:, 1:, 3] = cube[1:, :, 4] = cube[0, :, 5] = np.nan
+    cube[:3, :10, 6] = cube[3:, 10:, 6] = np.nan  # Two sets of subjects with no region in common.
+    found = mixed_model(cube, leave_out)
+    monkeypatch.setattr("standout.methods.published.mixed_model.FEW_REGIONS", 1000)
+    for ours, expected in zip(found, mixed_model(cube, leave_out), strict=True):
+        np.testing.assert_allclose(ours, expected, rtol=1e-6, atol=1e-10)
 
 
 def test_genes_that_cannot_be_fitted_say_why():

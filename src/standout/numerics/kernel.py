@@ -12,6 +12,7 @@ from standout.numerics.source_digest import source_digest
 
 STRIP = 256  # Genes whose running values fit the fastest cache together.
 TILE = 64  # Genes handled side by side, in SIMD lanes.
+REORDERED_SUMS = {"reassoc", "contract", "nsz"}
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
@@ -33,7 +34,12 @@ def kernel(loop: Loop) -> Loop:
 
 def summing_kernel(loop: Loop) -> Loop:
     """Compile a loop whose sums may be reordered into SIMD lanes. NaN and infinity still work."""
-    return _compiled(loop, fastmath={"reassoc", "contract", "nsz"})
+    return _compiled(loop, fastmath=REORDERED_SUMS)
+
+
+def inlined_kernel(loop: Loop) -> Loop:
+    """A summing kernel that is merged into its callers, for when passing its arrays costs as much as it."""
+    return _compiled(loop, fastmath=REORDERED_SUMS, forceinline=True)
 
 
 class _CompileNotice(event.Listener):
