@@ -1,8 +1,10 @@
 """Genes, transcripts and their parts from a GTF or GFF3 file. gffutils parses the lines."""
 
 import functools
+import itertools
 import os
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +17,7 @@ from standout.errors import StandoutError, require
 
 PARTS = ("exon", "CDS")
 _NOT_A_TRANSCRIPT = re.compile(r"(?i)utr|codon|intron|match|region|selenocysteine|chromosome|scaffold|contig")
+_BATCH = 100_000
 _SYMBOL_KEYS = ("gene_name", "gene_symbol", "gene")
 
 
@@ -60,7 +63,7 @@ def read_gtf(path: str | os.PathLike[str], *, parts: bool = False) -> Annotation
     file = Path(path).expanduser()
     try:
         with xopen(file, "rt", encoding="utf-8-sig", errors="replace", threads=0) as lines:
-            features = pd.DataFrame(_features(lines, parts), columns=_Feature._fields)
+            features = _table(_features(lines, parts))
         require(len(features), "it names no genes. A GTF needs gene_id, and a GFF3 needs ID and Parent.")
     except (StandoutError, OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
@@ -77,6 +80,16 @@ def read_gtf(path: str | os.PathLike[str], *, parts: bool = False) -> Annotation
     transcripts = features.dropna(subset="transcript").drop_duplicates("transcript").set_index("transcript")
     pieces = features[features["type"].isin(PARTS if parts else ())].drop(columns="symbol")
     return Annotation(genes, transcripts["gene"], pieces.reset_index(drop=True))
+
+
+def _table(features: Iterator[_Feature]) -> pd.DataFrame:
+    """In batches, and as objects, whose text the millions of exons share with their transcripts."""
+    batches = []
+    while True:
+        batch = pd.DataFrame(list(itertools.islice(features, _BATCH)), columns=_Feature._fields, dtype=object)
+        batches.append(batch.astype({"start": "int64", "end": "int64"}))
+        if len(batch) < _BATCH:
+            return pd.concat(batches, ignore_index=True)
 
 
 def _features(lines: Iterable[str], parts: bool) -> Iterator[_Feature]:
@@ -105,7 +118,7 @@ def _features(lines: Iterable[str], parts: bool) -> Iterator[_Feature]:
             and last.start <= start <= end <= last.end
         ):
             if parts and kind in PARTS:
-                yield last._replace(type=kind, start=start, end=end)
+                yield last._replace(type=sys.intern(kind), start=start, end=end)
             continue
         if _NOT_A_TRANSCRIPT.search(kind):
             continue
