@@ -1,2 +1,3 @@
+from ._annotate import annotate as annotate
 from ._cells import holds_cells as holds_cells
 from ._pseudobulk import pseudobulk as pseudobulk
