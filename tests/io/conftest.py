@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 import standout as so
@@ -25,3 +27,15 @@ def read(save):
         return so.read(save(content), samples=samples, **options)
 
     return read
+
+
+@pytest.fixture
+def counts():
+    """Make a table of counts, with 200 genes in rows and the named samples in columns."""
+
+    def counts(names):
+        rng = np.random.default_rng(0)
+        values = rng.poisson(rng.lognormal(4, 1.5, (200, 1)) * rng.lognormal(0, 0.5, (200, len(names))))
+        return pd.DataFrame(values, pd.Index([f"g{i}" for i in range(200)], name="gene"), list(names))
+
+    return counts

@@ -1,3 +1,6 @@
+import gzip
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,3 +110,78 @@ def test_sheet_of_donors_annotates_their_samples(read, save, tmp_path, backed):
 def test_pedigree_numbers_stay_apart(read):
     adata = read("gene,a,b,c\ng1,1,2,3\n", "sample,proband\na,1.1\nb,1.10\nc,2.1\n")
     assert list(adata.obs["proband"]) == ["1.1", "1.10", "2.1"]
+
+
+LANES = (
+    "sample,fastq_1,fastq_2,strandedness\n1-a,a_L1_1.fq.gz,a_L1_2.fq.gz,auto\n2-b,b_1.fq.gz,,auto\n"
+    "3-c,c_1.fq.gz,c_2.fq.gz,reverse\n1-a,a_L2_1.fq.gz,a_L2_2.fq.gz,auto\n"
+)
+
+
+@pytest.mark.parametrize("given_as", [str, lambda text: pd.read_csv(io.StringIO(text))])
+def test_lanes_of_one_sample_are_one_row(read, given_as):
+    obs = read(MATRIX, given_as(LANES)).obs
+    assert list(obs["fastq_1"]) == ["a_L1_1.fq.gz; a_L2_1.fq.gz", "b_1.fq.gz", "c_1.fq.gz"]
+    assert list(obs["strandedness"]) == ["auto", "auto", "reverse"]
+
+
+def test_lanes_that_disagree_otherwise_still_conflict(read):
+    with pytest.raises(StandoutError, match="conflicting rows for '1-a'"):
+        read(MATRIX, LANES.replace("L2_2.fq.gz,auto", "L2_2.fq.gz,forward"))
+
+
+def test_files_may_name_the_samples_of_one_subject(read):
+    obs = read(MATRIX, "subject,bam\np,1-a.bam\np,2-b.bam\nq,3-c.bam\n").obs
+    assert list(obs["subject"]) == ["p", "p", "q"]
+
+
+def test_cbioportal_header_is_below_its_comments(read):
+    sheet = (
+        "#Patient Identifier\tSample Identifier\tPurity\n#Who\tWhich\tShare of tumour\n"
+        "#STRING\tSTRING\tNUMBER\n"
+        "#1\t1\t1\nPATIENT_ID\tSAMPLE_ID\tPURITY\np\t1-a\t0.5\nq\t2-b\t[Not Available]\nq\t3-c\t0.25\n"
+    )
+    obs = read(MATRIX, sheet).obs
+    assert list(obs["PATIENT_ID"]) == ["p", "q", "q"]
+    np.testing.assert_array_equal(obs["PURITY"], [0.5, np.nan, 0.25])
+
+
+def test_commented_header_is_still_a_header(read):
+    assert list(read(MATRIX, "#SampleID\tsite\n1-a\tx\n2-b\ty\n3-c\tz\n").obs["site"]) == ["x", "y", "z"]
+
+
+@pytest.mark.parametrize("names", ["one,two", "GSM1,GSM2", "lib7,lib9"])
+def test_series_matrix_without_values_is_a_sheet(read, names):
+    series = (
+        '!Series_title\t"A study, of things"\n\n!Sample_title\t"two"\t"one"\n'
+        '!Sample_geo_accession\t"GSM2"\t"GSM1"\n!Sample_description\t"lib9"\t"lib7"\n'
+        '!Sample_characteristics_ch1\t"donor: 08"\t"age: 30"\n'
+        '!Sample_characteristics_ch1\t"age: 41"\t"donor: 07"\n'
+        '!series_matrix_table_begin\n"ID_REF"\t"GSM2"\t"GSM1"\n!series_matrix_table_end\n'
+    )
+    obs = read(f"gene,{names}\ng1,1,2\n", gzip.compress(series.encode())).obs
+    assert obs[["donor", "age"]].to_dict("list") == {"donor": ["07", "08"], "age": [30, 41]}
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "is_name"),
+    [
+        ("subject", "JB,NA,KL", True),
+        ("donor_id", "P1,NA,P2", True),
+        ("subject", "P1,NA,NA", False),
+        ("region", "PFC,NA,CB", True),
+        ("region", "liver,NA,lung", False),
+        ("diagnosis", "AD,NA,PD", False),
+    ],
+)
+def test_na_is_a_name_only_where_it_can_be_one(read, header, cells, is_name):
+    rows = "".join(
+        f"{name},{cell}\n" for name, cell in zip(["1-a", "2-b", "3-c"], cells.split(","), strict=True)
+    )
+    label = read(MATRIX, f"sample,{header}\n{rows}").obs[header].iloc[1]
+    assert label == "NA" if is_name else pd.isna(label)
+
+
+def test_dropped_samples_are_recorded(read):
+    adata = read(MATRIX, SHEET.replace("2-b", "2-d"), drop_unlisted=True)
+    assert so.get.left_out(adata).to_numpy().tolist() == [["samples", "2-b", "not in the sample sheet"]]

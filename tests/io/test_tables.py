@@ -1,4 +1,5 @@
 import bz2
+import csv
 import gzip
 import io
 import lzma
@@ -96,7 +97,7 @@ REFUSED = {
     "no column names its rows": "a,b,c\n1,2,3\n4,5,6\n",
     "most rows have no name": "gene,a,b\n,1,2\n,3,4\n",
     "has numbers but no name": CLEAN.replace("b2", ""),
-    "long table": "gene,sample,value\n" + "".join(f"g{g},s{s},{g}\n" for g in range(3) for s in range(4)),
+    "If it is a long table": "p,q,value\n" + "".join(f"x{g},y{s},{g}\n" for g in range(3) for s in range(4)),
     "quotation mark": 'gene,a,b\ng1,1,2\n"g2,3,4\ng3,5,6\ng4",7,8\ng5,1,2\n',
     "genes='rows' or genes='columns'": ",a,b\nx1,1,2\nx2,3,4\n",
     "no expression values": "gene,a,b\n",
@@ -112,7 +113,7 @@ REFUSED = {
 @pytest.mark.parametrize("message", REFUSED)
 def test_doubtful_file_is_refused_with_its_cause(read, message):
     with pytest.raises(StandoutError, match=f"Cannot read .*table.csv: .*{re.escape(message)}"):
-        read(REFUSED[message])
+        read(REFUSED[message], genes="rows" if "long table" in message else "auto")
 
 
 @pytest.mark.parametrize(("mark", "other"), [".,", ",."])
@@ -160,11 +161,6 @@ def test_annotation_columns_go_to_var(read):
     assert list(adata.var_names) == ["0071", "12"]
     assert list(adata.var["Length"]) == [900, 80]
     assert list(adata.var["symbol"]) == ["TP53", "ALB"]
-
-
-def test_unknown_column_of_numbers_is_pointed_out(read, caplog):
-    read("gene,conservation,s1,s2,s3,s4\ng1,0.5,1,2,3,4\n")
-    assert "named unlike the rest: 'conservation'" in caplog.text
 
 
 def test_samples_in_rows_keep_their_annotations(read):
@@ -231,105 +227,60 @@ def test_gene_list(save, text):
     assert so.io.read_names(save(text)) == ["TP53", "ALB"]
 
 
-def counts_table(names):
-    rng = np.random.default_rng(0)
-    counts = rng.poisson(rng.lognormal(4, 1.5, (200, 1)) * rng.lognormal(0, 0.5, (200, len(names))))
-    return pd.DataFrame(counts, pd.Index([f"g{i}" for i in range(200)], name="gene"), names)
-
-
-@pytest.mark.parametrize("header", ["mappability", "tx_size", "phastCons100"])
-def test_unknown_numbers_unlike_the_samples_describe_the_genes(read, caplog, header):
-    names = [f"S{i}" for i in range(6)]
-    table = counts_table(names)
-    table.insert(2, header, np.random.default_rng(1).integers(200, 3000, 200))
-    adata = read(table.to_csv())
-    assert_array_equal(adata.X, table[names].T)
-    assert adata.var[header].tolist() == table[header].tolist()
-    assert f"are like the others': '{header}'" in caplog.text
-
-
-def test_odd_numbers_among_tissues_are_asked_about(read):
-    rng = np.random.default_rng(0)
-    tissues = ["liver", "lung", "brain", "heart"]
-    table = (counts_table(tissues) * 0 + rng.normal(8, 1, (200, 4))).assign(span=rng.integers(300, 900, 200))
-    with pytest.raises(so.StandoutError, match="pass annotations='span'"):
-        read(table.to_csv())
-    assert read(table.to_csv(), annotations="span").obs_names.tolist() == tissues
-    assert read(table.to_csv(), annotations="none").obs_names.tolist() == list(table)
-    sheet = pd.DataFrame({"sample": table.columns.str.upper(), "subject": range(5)})
-    assert read(table.to_csv(), sheet).obs_names.tolist() == list(table)
-
-
-def test_failed_and_empty_samples_stay_samples(read):
-    table = counts_table(["S1", "S2", "S3", "S4", "S5", "S6", "pool", "blank", "failed"]).assign(blank=0)
-    table[["S6", "failed"]] = np.random.default_rng(1).permutation(table[["S6", "failed"]].to_numpy())
-    assert read(table.to_csv()).obs_names.tolist() == list(table)
-
-
-SUMMARIES = {
-    "mean": lambda table: table.mean(axis=1),
-    "median": lambda table: table.median(axis=1),
-    "largest": lambda table: table.max(axis=1),
-    "variance": lambda table: table.var(axis=1),
-    "logged sum": lambda table: np.log2(table.sum(axis=1) + 1),
-    "mean of logs": lambda table: np.log2(table + 1).mean(axis=1),
-    "mean of a group": lambda table: table.iloc[:, 1:3].mean(axis=1),
-    "mean of normalised counts": lambda table: (table / np.linspace(0.5, 2, table.shape[1])).mean(axis=1),
-}
-
-
-@pytest.mark.parametrize("summary", SUMMARIES)
-@pytest.mark.parametrize("place", [0, 5])
-@pytest.mark.parametrize("names", [["S1", "S2", "S3", "S4", "S5"], ["liver", "lung", "skin", "fat", "gut"]])
-def test_summary_under_an_unknown_name_is_told_by_its_values(read, caplog, summary, place, names):
-    table = counts_table(names)
-    table.insert(place, "overall", SUMMARIES[summary](table).round(2))
-    adata = read(table.to_csv())
-    assert_array_equal(adata.X, table[names].T)
-    assert_array_equal(adata.var["overall"], table["overall"])
-    assert "computed from the other columns: 'overall'" in caplog.text
-    assert read(table.to_csv(), annotations="none").n_obs == 6
-    assert read(table.to_csv(), pd.DataFrame({"sample": table.columns, "subject": range(6)})).n_obs == 6
-
-
-def test_means_of_two_groups(read):
-    table = counts_table(names := ["A1", "A2", "A3", "B1", "B2", "B3"])
-    table = table.assign(ave1=table[names[:3]].mean(axis=1), ave2=table[names[3:]].mean(axis=1))
-    assert read(table.round(1).to_csv()).obs_names.tolist() == names
-
-
-def test_pooled_repeated_and_centred_samples_are_no_summaries(read):
-    table = counts_table(["liver", "lung", "skin", "fat"])
-    pooled = np.random.default_rng(1).poisson(
-        table.mean(axis=1) * np.random.default_rng(2).normal(1, 0.1, 200)
-    )
-    for clean in (
-        table.assign(pool=pooled),
-        table.assign(again=table["fat"]),
-        table.sub(table.mean(axis=1), axis=0),
-    ):
-        assert read(clean.to_csv()).obs_names.tolist() == list(clean)
-
-
-@pytest.mark.parametrize("n_tissues", [3, 4, 6])
-def test_no_sample_of_z_scores_is_a_summary(read, n_tissues):
-    table = np.log2(counts_table(["liver", "lung", "skin", "fat", "gut", "eye"][:n_tissues]) + 1)
-    z = table.sub(table.mean(axis=1), axis=0).div(table.std(axis=1), axis=0)
-    assert read(z.to_csv()).obs_names.tolist() == list(z)
-
-
-def test_summaries_are_not_samples_unless_all_are(read):
-    adata = read("gene,s1,s2,s3,Avg controls,log2FC_AvsB\ng1,1,2,3,2,0.5\ng2,4,5,6,5,0.1\n")
-    assert list(adata.var) == ["Avg controls", "log2FC_AvsB"]
-    assert read("gene,liver_mean,lung_mean,skin_mean\ng1,1,2,3\ng2,4,5,6\n").shape == (3, 2)
-
-
-def test_leading_rows_of_covariates_are_not_genes(read):
-    adata = read("gene,s1,s2,s3\nAge,30,41,102\nRIN,7.5,8,6\nRIN1,1,2,3\nALB,4,5,6\n")
-    assert list(adata.var_names) == ["RIN1", "ALB"]
-    assert adata.obs.to_dict("list") == {"Age": [30, 41, 102], "RIN": [7.5, 8, 6]}
-
-
 def test_a_header_row_of_subjects_is_kept_beside_the_regions(read):
     adata = read("subject,a,a,b,b,c,c\nregion,x,y,x,y,x,y\ng1,1,2,3,4,5,6\ng2,4,5,6,7,8,9\n", genes="rows")
     assert list(adata.obs["subject"] + adata.obs["region"]) == ["ax", "ay", "bx", "by", "cx", "cy"]
+
+
+def panel(n_samples, n_genes):
+    rng = np.random.default_rng(0)
+    values = rng.normal(8, 2, n_genes) + rng.normal(0, 0.3, (n_samples, n_genes))
+    return pd.DataFrame(values.round(2), pd.Index([f"PT{i:03}" for i in range(n_samples)], name="ID"))
+
+
+def test_values_show_which_way_a_panel_of_many_samples_lies(read):
+    frame = panel(150, 12).set_axis([f"{letter}-protein" for letter in "abcdefghijkl"], axis=1)
+    assert read(frame.to_csv()).shape == read(frame.T.to_csv()).shape == (150, 12)
+
+
+@pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}, {"quoting": csv.QUOTE_NONNUMERIC}])
+def test_very_wide_table_reads_as_its_transpose(read, dialect):
+    frame = panel(9, 2500).rename(columns="ENSG{:011}".format).mask(lambda values: values > 13)
+    wide = frame.assign(subject=[f"00{i}" for i in range(9)], site=["a, b"] * 8 + ["c"], age=range(30, 39))
+    adata = read(wide.to_csv(**dialect))
+    assert_array_equal(adata.X, frame)
+    assert list(adata.var_names) == list(frame)
+    assert adata.obs.to_dict("list") == wide[["subject", "site", "age"]].to_dict("list")
+
+
+def test_word_far_down_a_very_wide_table(read):
+    frame = panel(40, 2500).rename(columns="ENSG{:011}".format).astype(object)
+    frame.iloc[33, 1200] = "failed"
+    with pytest.raises(StandoutError, match="'failed' in row 'PT033', column 'ENSG00000001200'"):
+        read(frame.to_csv())
+
+
+@pytest.mark.parametrize("word", ["Undetermined", "UNDETERMINED", "No Ct", "Undet."])
+@pytest.mark.parametrize("footer", ["", "\n# a remark\ng4,1,2\n"])
+def test_undetermined_wells_have_no_value_and_show_the_scale(read, word, footer):
+    adata = read(f"Target,a,b\ng1,{word},{word}\ng2,24.5,{word}\ng3,20,21\n{footer}")
+    assert_array_equal(adata.X[:, :3], [[np.nan, 24.5, 20], [np.nan, np.nan, 21]])
+    assert so.get.input_format(adata) == {"scale": "ct"}
+
+
+def test_blanks_below_a_cut_off_are_asked_about(read):
+    rng = np.random.default_rng(0)
+    tpm = pd.DataFrame(
+        rng.lognormal(1, 2, (400, 1)) * rng.lognormal(0, 0.7, (400, 6)), columns=list("uvwxyz")
+    )
+    tpm = tpm.rename(index="g{}".format).round(2)
+    with pytest.raises(StandoutError, match="blanks='zero'"):
+        read(tpm.mask(tpm < 0.5).to_csv())
+    assert_array_equal(read(tpm.mask(tpm < 0.5).to_csv(), blanks="zero").X.T, tpm.mask(tpm < 0.5, 0))
+    assert_array_equal(read(tpm.mask(tpm < 0.5).to_csv(), blanks="missing").X.T, tpm.mask(tpm < 0.5))
+    for gappy in (
+        (tpm + 1).mask(rng.random(tpm.shape) < 0.3),
+        np.log2(tpm + 1).mask(tpm < 0.5),
+        (tpm * 1e6).mask(tpm < 0.5),
+    ):
+        assert_array_equal(read(gappy.to_csv()).X.T, gappy)

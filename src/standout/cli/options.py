@@ -18,7 +18,12 @@ READING: dict[str, dict[str, Any]] = {
     "drop_unlisted": {"is_flag": True, "help": "Leave out samples that the sheet does not list."},
     "genes": {"type": click.Choice(["rows", "columns"]), "help": "Where the table has its genes."},
     "id_column": {"help": "The table's column of row names."},
-    "annotations": {"metavar": "A,B", "help": "The table's columns that are not expression."},
+    "annotations": {
+        "metavar": "A,B",
+        "help": "The table's columns and rows that are not expression, or none.",
+    },
+    "measure": {"help": "The one to analyse of several for each sample, such as TPM."},
+    "blanks": {"type": click.Choice(["missing", "zero"]), "help": "What the table's empty cells are."},
     "header": {"type": click.IntRange(1), "help": "The table's row of column names, from 1."},
     "decimal": {"type": click.Choice([".", ","]), "help": "The table's decimal mark."},
     "sheet": {"help": "The worksheet that holds the table."},

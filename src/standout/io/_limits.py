@@ -23,6 +23,14 @@ def size_text(n_bytes: float) -> str:
     return f"{n_bytes / 1e3:,.0f} kB"
 
 
+def require_room(n_columns: int, n_rows: int) -> None:
+    """Refuse a table whose numbers would not fit in memory."""
+    require(
+        8 * n_columns * n_rows <= MEMORY_BYTES,
+        f"its values are past the limit of {size_text(MEMORY_BYTES)} in memory.",
+    )
+
+
 def require_unpackable(unpacked: int, packed: int, limit: int) -> None:
     """Refuse a file that is over `limit` when unpacked, or is packed more tightly than real data can be."""
     require(

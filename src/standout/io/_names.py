@@ -39,7 +39,7 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 def named(values: np.ndarray, obs: pd.DataFrame, var: pd.DataFrame, layers: dict[str, np.ndarray]) -> AnnData:
     """AnnData from a table's parts."""
-    files = [_vocabulary.ALIGNMENT_FILE.fullmatch(name) for name in obs.index]
+    files = [_vocabulary.DATA_FILE.fullmatch(name) for name in obs.index]
     stems = [file[1] for file in files if file]
     if len(set(stems)) == len(obs):
         obs = obs.assign(file=obs.index).set_axis(pd.Index(stems, dtype=str))

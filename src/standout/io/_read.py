@@ -1,15 +1,17 @@
 """One reader for every format."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
 from anndata import AnnData
 
-from standout.errors import listing, require, require_choice
+from standout.errors import option, require, require_choice
 from standout.io import _names
 from standout.io._input import reading
 from standout.io._stores.reading import is_store, read_store
+from standout.io._tables.hints import Hints
 
 if TYPE_CHECKING:
     from standout.io._sample_sheets.sample_sheet import SampleSheet
@@ -26,7 +28,9 @@ def read(
     drop_unlisted: bool = False,
     genes: str = "auto",
     id_column: str | None = None,
-    annotations: str | None = None,
+    annotations: str | Sequence[str] | None = None,
+    measure: str | None = None,
+    blanks: str = "auto",
     header: int | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
@@ -55,8 +59,13 @@ def read(
     id_column
         The table's column of row names.
     annotations
-        The table's columns, separated by commas, that describe its rows and are not expression, or
-        "none" to take every column of numbers with an unknown name as expression.
+        The table's columns and rows of numbers that are not expression, as a list or separated by commas, or
+        "none". This settles all that are in doubt: those not named are expression.
+    measure
+        The one to analyse, such as "TPM", where a table has several for each sample; or "none" if columns
+        that only look so are each a sample.
+    blanks
+        What a table's empty cells are: "missing", "zero" or "auto".
     header
         The number of the table's row of column names, counted from 1.
     decimal
@@ -67,37 +76,36 @@ def read(
         The table's text encoding, if it is not UTF-8, UTF-16 or Windows-1252.
     """
     require_choice("genes", genes, ("auto", "rows", "columns"))
+    require_choice("blanks", blanks, ("auto", "missing", "zero"))
     if decimal is not None:
         require_choice("decimal", decimal, ".,")
     require(
         samples is not None or (sample_column is None and not drop_unlisted),
-        "sample_column and drop_unlisted need a sample sheet: pass it as samples=.",
+        f"{option('sample_column')} and {option('drop_unlisted')} need a sample sheet: pass it as "
+        f"{option('samples')}.",
     )
     sample_sheet = None if samples is None else _sample_sheet(samples, sample_column)
+    hints = Hints(genes, id_column, annotations, measure, blanks, sample_sheet)
     with reading(path) as file:
-        is_anndata, is_rds = is_store(file), file.name.lower().removesuffix(".gz").endswith(R_SUFFIXES)
-        require(
-            not (is_anndata or is_rds) or not any([id_column, annotations, header]),
-            "it is not a table, so id_column=, annotations= and header= do not apply.",
-        )
-        require(not (is_anndata and sheet), "it is not a table, so sheet= does not apply.")
-        require(not is_anndata or genes == "auto", "AnnData always has genes in columns. Leave out genes=.")
-        if is_anndata:
+        if is_store(file):
+            hints.require_unused(header=header, sheet=sheet)
+            require(genes == "auto", f"AnnData always has genes in columns. Leave out {option('genes')}.")
             adata = _tidied(read_store(file, backed=backed))
-        elif is_rds:
+        elif file.name.lower().removesuffix(".gz").endswith(R_SUFFIXES):
             from standout.io._r_files.reading import read_r_file
 
             found = read_r_file(file, sheet)
-            adata = _from_frame(found) if isinstance(found, pd.DataFrame) else found
-            adata = _tidied(adata.T.copy() if genes == "columns" else adata)
-        else:
-            from standout.io._tables.columns import Hints
-            from standout.io._tables.formats import read_matrix
+            if isinstance(found, pd.DataFrame):
+                from standout.io._tables.reading import read_frame
 
-            hints = Hints.from_options(genes, id_column, annotations)
-            adata = read_matrix(
-                file, hints, sample_sheet, header=header, decimal=decimal, sheet=sheet, encoding=encoding
-            )
+                adata = read_frame(found, hints)
+            else:
+                hints.require_unused(header=header)
+                adata = _tidied(found.T.copy() if genes == "columns" else found)
+        else:
+            from standout.io._tables.reading import read_table
+
+            adata = read_table(file, hints, header=header, decimal=decimal, sheet=sheet, encoding=encoding)
     return adata if sample_sheet is None else sample_sheet.annotate(adata, drop_unlisted=drop_unlisted)
 
 
@@ -108,15 +116,6 @@ def _sample_sheet(samples: str | os.PathLike[str] | pd.DataFrame, key: str | Non
         return SampleSheet(samples, key)
     with reading(samples, "the sample sheet ") as file:
         return SampleSheet(file, key)
-
-
-def _from_frame(frame: pd.DataFrame) -> AnnData:
-    text = [name for name, column in frame.items() if column.dtype.kind not in "bif"]
-    require(not text, f"it holds a data.frame whose columns {listing(text)} are not numbers.")
-    values = frame.to_numpy(float, na_value=float("nan")).T
-    return AnnData(
-        values, obs=pd.DataFrame(index=frame.columns), var=pd.DataFrame(index=frame.index.astype(str))
-    )
 
 
 def _tidied(adata: AnnData) -> AnnData:

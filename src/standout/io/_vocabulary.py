@@ -24,26 +24,42 @@ _ID = "(id|ids|name|names|number|no|accession|accessionnumber|identifier)?"
 _SYMBOL = r"(gene|hgnc|mgi|hugo|official|prgene)?symbols?|(external|associated)?genenames?|featurename|hgnc"
 _GENE_AXIS = (
     rf"(genes?|probes?|probeset|features?|transcript|protein|target|tracking|locus|ensembl|ensemblgene|entrez"
-    rf"|entrezgene|ncbigene|genestable|refseq|uniprot|affy|ilmn|mirna){_ID}|idref|{_SYMBOL}"
+    rf"|entrezgene|ncbigene|genestable|refseq|uniprot|affy|ilmn|mirna|assay|analyte|detector){_ID}"
+    rf"|idref|proteingroups?|{_SYMBOL}"
 )
 _SAMPLE_AXIS = rf"(samples?|samp|subject|donor|patient|individual|tissue|run|library|cell){_ID}|barcode"
 _EITHER_AXIS = r"x|id|ids|names?|index|rownames?|unnamed0|identifier|accession"
 _GENE_FACT = (
-    r"(gene|transcript|exon|tx|effective|eff|feature|chromosome|chr)?(length|len|width|start|end|stop|strand)"
-    r"(position|pos|bp|kb)?|chr|chrom|chromosome(name)?|seqnames?|position|pos|tss|(percent(age)?)?(gene)?gc(content|percent)?"
-    r"|(gene)?(description|title|type|biotype|version)|taxid|basemean|aveexpr|logcpm|log2?(fc|foldchange)|foldchange"
-    r"|lfcse|stat|(adj)?p(val|value)|padj|q(val|value)|fdr|(row)?(mean|median|average|sum|total|sd|stdev|variance)"
-    r"|(row)?(max|min)(imum)?|rank|score|gweight|probeposition|comments?|notes?"
-    r"|(n|num|numberof)?(exon|transcript|isoform|probe|peptide)s?(count)?|(gene|exonic|merged)?length.{1,6}"
+    r"(gene|transcript|exon|tx|effective|eff|feature|chromosome|chr|protein|sequence|cds)?"
+    r"(length|len|width|size|start|end|stop|strand)(position|pos|bp|kb)?|(gene|exonic|merged)?length.{1,6}"
+    r"|chr|chrom|chromosome(name)?|seqnames?|position|tss|(percent(age)?)?(gene)?gc(content|percent)"
+    r"|percent(age)?(gene)?gc|(gene)?(description|title|type|biotype|version)|taxid|basemean.?|aveexpr|logcpm"
+    r"|(row|grand)?(means?|medians?|sums?|totals?)|rank|score|gweight|probeposition|comments?|notes?"
+    r"|(unique|total)?(exon|transcript|isoform|probe|peptide|psm)s?(count)?|mol(ecular)?weight.*|mwkda|coverage"
+    r"|(n|num|no|nr|number)(of)?(unique)?(exon|transcript|isoform|probe|peptide|protein|psm|tissue|sample)s.*"
+    r"|(n|num|number)(detected|expressed|missing)|tau|gini|entropy|specificity|missingfreq"
 )
+# Each is a fact about genes in some tables, and a population of cells or a strain in others.
+_EITHER_FACT_OR_SAMPLE = r"gc|pos|stat|max|min|var|mw|pi|lr|n"
+_STATISTIC = (
+    r"avg|ave|mean|average|median|stdev|stddev|std|stderr|sem|variance|max|maximum|minimum|ratio|fold"
+    r"|log[\W_]*(2|10)?[\W_]*(fc|fold[\W_]*change|ratio)|foldchange|lfc(se)?|[pq][\W_]*val(ue)?s?|p[\W_]*adj"
+    r"|adj[\W_]*p|fdr|[tzf][\W_]*(stat(istic)?|score)"
+)
+_STATISTIC_OR_SAMPLE = r"sd|se|cv|fc"  # Sprague Dawley, status epilepticus, conventional, frontal cortex.
 _SAMPLE_FACT = (
     r"age(years)?|sex|gender|rin|pmi|ph|bmi|batch|lane|plate|group|condition|diagnosis|status|region|celltype|class"
-    r"|label|time|timepoint|day|dose|replicate|rep|ncells|libsize|librarysize|totalcounts|treatment|genotype"
-    r"|age(at|in).+|.+batch|weight|height|ngenes|ncounts|depth|sizefactor|visit|year|chip"
-    r"|(brain|body)(weight|ph).{0,5}|pmi(h|hrs?|hours|min)|postmortem.+|rin(score|value)|braak.*|cerad.*"
+    r"|label|time|timepoint|day|dose|replicate|rep|ncells|treatment|genotype|smok(er|ing).*|ethnicity|race"
+    r"|age(at|in).+|.+batch|weight|height|ngenes|ncounts|depth|sizefactors?|normfactors?|visit|year|chip"
+    r"|(brain|body)(weight|ph).{0,5}|pmi(h|hrs?|hours|min)|postmortem.+|rin(score|value)|braak.*|cerad.*|purity"
 )
-_PERSON = r"case|fam(ily)?|pedigree|proband|participant|animal|mouse|brain|.*id"
-_SUMMARY = r"(.*[\W_])?(avg|mean|average|median|sd|sem|log2?(fc|foldchange)|pval(ue)?|padj|fdr)([\W_].*)?"
+_SAMPLE_TOTAL = (
+    r"(grand|col(umn)?)?(totals?|sums?)|mean|average|median|lib(rary)?size|sequencingdepth"
+    r"|(total|n|numberof)?(uniquely|un)?(mapped|aligned|assigned)?(reads|counts|fragments)(total)?|unassigned.*"
+    r"|n?(nofeature|ambiguous|toolowaqual|notaligned|alignmentnotunique|unmapped|multimapping)"
+)
+_ALSO_A_GENE = r"rin|pmi|ph|rep|run|chip|cell|day"  # In flies and bacteria.
+_PERSON = rf"(subject|donor|patient|individual|case|fam(ily)?|pedigree|proband|participant|animal|mouse){_ID}"
 _AXES = _GENE_AXIS, _SAMPLE_AXIS, _EITHER_AXIS
 
 _GENE_ID = (
@@ -65,13 +81,15 @@ _DATE = (
 CALL_COLUMN = _matcher(r"[-_ .]*(abs[-_ .]?call|detection[-_ .]?call|detection|call)s?([._]\d+)?$")
 PVALUE_COLUMN = _matcher(r"[-_ .]*detection[-_ .]*p[-_ .]*(val|value)?([._]\d+)?$")
 SIGNAL_COLUMN = _matcher(r"(?<=.)[-_ .]+(avg[-_ .])?(signal|value)$")
-ALIGNMENT_FILE = _matcher(
-    r"(?:.*[/\\])?(.+?)(?:[._]?Aligned.*|[._]sort(?:ed)?)?\.(?:bam|sam|cram|cel|cel\.gz)"
+DATA_FILE = _matcher(
+    r"(?:.*[/\\])?(.+?)(?:[._]?Aligned.*|[._]sort(?:ed)?)?"
+    r"\.(?:bam|sam|cram|cel|cel\.gz|raw|d|wiff|mzml|dia)(?:\.dia)?"
 )
-TOTALS = re.compile(
-    r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?|sum|mean|average|median):?"
-)
+
+
+def ends(length: int, reach: int = 1000) -> list[int]:
+    """The places near either end of a header or a column of names, where annotations stand."""
+    return [*range(min(reach, length)), *range(max(reach, length - reach), length)]
 
 
 def names_genes(header: str) -> bool:
@@ -91,12 +109,26 @@ def names_an_axis(header: str) -> bool:
 
 def names_identifiers(header: str) -> bool:
     """Whether a column's numbers are codes, in which 1.1 and 1.10 differ."""
-    return _is(header, *_AXES, _PERSON)
+    return _is(header, *_AXES, _PERSON, "brain|.*id")
 
 
-def names_a_summary(header: str) -> bool:
-    """Whether a header, such as "mean controls", names something computed from samples."""
-    return _matcher(_SUMMARY).fullmatch(header) is not None
+def names_people(header: str) -> bool:
+    """Whether a column names subjects, families or their samples."""
+    return _is(header, _PERSON, f"(samples?)?{_ID}|initials")
+
+
+def names_regions(header: str) -> bool:
+    return _is(header, "(brain)?(region|area)|tissue|structure")
+
+
+def statistic_in(header: str, *, or_sample: bool = False) -> str | None:
+    """The word by which a header such as "mean controls" names something computed from samples.
+
+    `or_sample` looks instead for the abbreviations that also name samples, such as SD.
+    """
+    words = _STATISTIC_OR_SAMPLE if or_sample else _STATISTIC
+    found = _matcher(rf"(?<![a-z])({words})(?![a-z])").search(header)
+    return found[1].lower() if found else None
 
 
 def names_a_design_factor(header: str) -> bool:
@@ -122,15 +154,23 @@ def describes_genes(header: str) -> bool:
     return _is(header, _GENE_AXIS, _GENE_FACT)
 
 
+def may_describe_genes(header: str) -> bool:
+    """Whether a column, such as GC, could as well be a sample."""
+    return _is(header, _EITHER_FACT_OR_SAMPLE, _STATISTIC_OR_SAMPLE)
+
+
 def describes_samples(header: str) -> bool:
-    """Whether a column is about its samples, such as age, and so is not a gene."""
-    return _is(header, _SAMPLE_AXIS, _SAMPLE_FACT)
+    """Whether a column or row is about its samples, such as age or total reads, and so is not a gene."""
+    return _is(header, _SAMPLE_AXIS, _SAMPLE_FACT, _SAMPLE_TOTAL)
 
 
-def unlike_the_rest(names: Sequence[str]) -> list[str]:
-    """The few plain words among names that are nearly all codes, such as S12 or TP53."""
-    words = [name for name in names if name[1:].islower() and _squeezed(name).isalpha()]
-    return words if 5 * len(words) <= len(names) and len(words) <= 10 else []
+def is_also_a_gene(name: str) -> bool:
+    return _is(name, _ALSO_A_GENE)
+
+
+def squeezed(name: str) -> str:
+    """In lower case and without spaces or punctuation, which R and spreadsheets change."""
+    return _squeezed(name).lower()
 
 
 def is_date(name: str) -> bool:

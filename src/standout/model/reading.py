@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from anndata import AnnData
 
 KEY = "reading"
-NOT_DETECTED = "not_detected"  # An int8 layer: 1 where X is NaN because the file says "Undetermined".
 _SEPARATOR = "\t"
 
 

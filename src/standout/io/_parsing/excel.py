@@ -9,10 +9,10 @@ from typing import Any
 import pyarrow as pa
 
 from standout._settings import log
-from standout.errors import StandoutError, listing, require, require_choice
+from standout.errors import StandoutError, listing, option, require, require_choice
 from standout.io import _limits, _vocabulary
-from standout.io._parsing.layout import find_layout
-from standout.io._parsing.numbers import MISSING_NUMBERS
+from standout.io._parsing.layout import LayOut
+from standout.io._parsing.numbers import BLANK_NUMBERS
 from standout.io._parsing.rows import HEAD_ROWS, Row, trimmed
 from standout.io._parsing.table import Table
 
@@ -37,12 +37,14 @@ def workbook_rows(path: Path) -> list[list[Row]]:
     return [list(map(_text, rows)) for rows in _worksheets(path).values()]
 
 
-def workbook_table(path: Path, *, sheet: str | None, header: int | None, decimal: str | None) -> Table:
+def workbook_table(
+    path: Path, lay_out: LayOut, *, sheet: str | None, header: int | None, decimal: str | None
+) -> Table:
     """The matrix in a workbook: on the sheet named, or the one that dwarfs the others."""
     sheets = _worksheets(path, sheet)
     rows = sheets[_largest(sheets)] if len(sheets) > 1 else next(iter(sheets.values()))
     margin = next((i for i in range(len(rows[0])) if any(str(row[i]).strip() for row in rows)), 0)
-    layout = find_layout([_text(row[margin:]) for row in rows[: HEAD_ROWS + (header or 0)]], header)
+    layout = lay_out([_text(row[margin:]) for row in rows[: HEAD_ROWS + (header or 0)]], header)
     body = [row for row in rows[layout.body :] if any(str(cell).strip() for cell in reversed(row))]
     columns = list(zip(*body, strict=True))[margin:] or [()] * len(layout.names)
     cells = [
@@ -50,7 +52,7 @@ def workbook_table(path: Path, *, sheet: str | None, header: int | None, decimal
         for place, (name, cells) in enumerate(zip(layout.names, columns, strict=True))
     ]
     # Numbers among text have just been spelled with a point, as in a comma-separated file.
-    return Table(layout, pa.table(cells, list(map(str, range(len(cells))))), [], ",", decimal)
+    return Table.from_arrow(layout, pa.table(cells, list(map(str, range(len(cells))))), [], ",", decimal)
 
 
 def _worksheets(path: Path, only: str | None = None) -> dict[str, list[list[Any]]]:
@@ -88,7 +90,7 @@ def _largest(sheets: dict[str, list[list[Any]]]) -> str:
     rivals = [name for name, size in sizes.items() if 20 * size >= sizes[largest]]
     require(
         len(rivals) == 1,
-        f"it has tables on the worksheets {listing(rivals)}. Pass one, as in sheet={largest!r}.",
+        f"it has tables on the worksheets {listing(rivals)}. Pass one, as in {option('sheet', largest)}.",
     )
     log.info(f"Reading the worksheet {largest!r} of {listing(sheets)}.")
     return largest
@@ -97,7 +99,7 @@ def _largest(sheets: dict[str, list[list[Any]]]) -> str:
 def _column(cells: tuple[Any, ...], *, is_label: bool) -> pa.Array:
     """Numbers if the workbook stores every value as one, otherwise text."""
     others = {cell for cell in cells if type(cell) not in (float, int)}
-    if is_label or not others <= MISSING_NUMBERS or all(cell in others for cell in cells):
+    if is_label or not others <= BLANK_NUMBERS or all(cell in others for cell in cells):
         return pa.array(_text(cells), pa.string())
     return pa.array([None if cell in others else cell for cell in cells] if others else cells, pa.float64())
 

@@ -1,5 +1,6 @@
 """Columns of text as names and annotations."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,7 +40,8 @@ def cleaned(cells: pa.Array, name: str) -> pa.Array:
 def as_labels(cells: Sequence[str] | pa.Array, name: str, decimal: str | None = None) -> pd.Series:
     """An annotation: numbers if every cell is one and nothing is lost by that, otherwise text."""
     array = cleaned(pa.array(cells, pa.string()), name)
-    text = array.to_pandas().mask(pc.is_in(array, pa.array(MISSING_LABELS)).to_numpy(zero_copy_only=False))
+    missing = [word for word in MISSING_LABELS if word != "NA" or not _names_something_na(array, name)]
+    text = array.to_pandas().mask(pc.is_in(array, pa.array(missing)).to_numpy(zero_copy_only=False))
     first = next((cell for cell in map(str, array) if cell not in MISSING_NUMBERS), "")
     if not is_number(first) or pc.match_substring_regex(array, _CODE).true_count:
         return text
@@ -50,6 +52,17 @@ def as_labels(cells: Sequence[str] | pa.Array, name: str, decimal: str | None = 
     ):
         return text
     return number_labels(values)
+
+
+def _names_something_na(cells: pa.Array, header: str) -> bool:
+    """NA is also a person's initials and the nucleus accumbens. A name comes no more often than others do."""
+    is_region = _vocabulary.names_regions(header)
+    if not (is_region or _vocabulary.names_people(header)):
+        return False
+    uses = Counter(cells.to_pylist())
+    others = [label for label in uses if label not in MISSING_LABELS]
+    is_like_others = not is_region or 2 * sum(map(str.isupper, others)) > len(others)
+    return is_like_others and uses["NA"] <= max((uses[label] for label in others), default=0)
 
 
 def number_labels(values: np.ndarray) -> pd.Series:

@@ -2,26 +2,33 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from standout.errors import require
+from standout.errors import option, require
 from standout.io import _limits, _vocabulary
-from standout.io._parsing.numbers import MISSING_NUMBERS, is_number
+from standout.io._parsing.numbers import MISSING_NUMBERS, is_number, number_signs
 from standout.io._parsing.rows import Row, first_cell, is_remark, n_filled
 
-_GEO_TABLE = ("!series_matrix_table_begin", "!dataset_table_begin")
 _WIDE = 5000
 
 
 class Layout(NamedTuple):
-    """`names` has one entry for each column of the body, which starts at row `body` of the file."""
+    """`names` has one entry for each column of the body, which starts at row `body` of the file.
+
+    In a ragged table, rows may end before their last empty cells.
+    """
 
     preamble: list[Row]
     names: Row
     column_labels: list[Row]
     body: int
+    is_ragged: bool = False
+
+
+LayOut = Callable[[list[Row], int | None], Layout]
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -33,51 +40,24 @@ def _usual_width(rows: list[Row]) -> int:
 def numeric_columns(rows: list[Row], width: int) -> list[int]:
     """The columns after the first in which numbers outnumber text."""
     whole = [row for row in rows if len(row) == width and n_filled(row) > 1]
-    cells = [cell for row in whole[-(12 if width < _WIDE else 3) :] for cell in row]
-    kinds = {cell: 0 if cell in MISSING_NUMBERS else 1 if is_number(cell) else -1 for cell in set(cells)}
-    votes = np.array([kinds[cell] for cell in cells], int).reshape(-1, width)[:, 1:]
+    votes = number_signs([cell for row in whole[-(12 if width < _WIDE else 3) :] for cell in row])
+    votes = votes.reshape(-1, width)[:, 1:]
     return (1 + np.flatnonzero((votes > 0).any(axis=0) & (votes.sum(axis=0) >= 0))).tolist()
 
 
-def gct_shape(preamble: list[Row]) -> list[int] | None:
-    """Genes, samples, gene annotations and sample annotations, if the rows open a GCT file."""
-    rows = [row for row in preamble if any(row)]
-    start = next((i for i, row in enumerate(rows[:-1]) if re.fullmatch(r"#1[.,][23]", first_cell(row))), None)
-    if start is None:
-        return None
-    counts = " ".join(rows[start + 1]).split()
-    require(
-        len(counts) in (2, 4) and all(re.fullmatch(r"[0-9]{1,9}(\.0+)?", count) for count in counts),
-        "the second line of a GCT file must give the numbers of genes and samples.",
-    )
-    return [*(int(float(count)) for count in counts), 1, 0][:4]
-
-
 def find_layout(rows: list[Row], header: int | None) -> Layout:
-    """Lay out a matrix from its first rows, which are trimmed. `header` counts rows from 1."""
-    is_geo = any(first_cell(row).lower() in _GEO_TABLE for row in rows)
+    """Lay out a plain table from its first rows, which are trimmed. `header` counts rows from 1."""
+    if header is None:
+        return layout_at(rows, *_header_rows(rows))
     require(
-        is_geo or not any(first_cell(row).startswith(("^SERIES", "^PLATFORM", "^SAMPLE")) for row in rows),
-        "it is a GEO family, platform or sample file. Download the series matrix instead.",
+        0 < header <= len(rows) and any(rows[header - 1]),
+        f"{option('header', header)} is not a row with names.",
     )
-    labels: list[int] = []
-    if header is not None:
-        require(
-            0 < header <= len(rows) and any(rows[header - 1]), f"header={header} is not a row with names."
-        )
-        top = header - 1
-    elif is_geo:
-        begin = next(i for i, row in enumerate(rows) if first_cell(row).lower() in _GEO_TABLE)
-        top = _filled_after(rows, begin, 1)[0]
-    elif shape := gct_shape(rows[:50]):
-        version = next(i for i, row in enumerate(rows) if first_cell(row).startswith(("#1.", "#1,")))
-        sizes = _filled_after(rows, version, 1)[0]
-        top = next(
-            (i for i in range(sizes + 1, len(rows)) if 2 * n_filled(rows[i]) > len(rows[i]) > 1), len(rows)
-        )
-        top, *labels = _filled_after(rows, top - 1, 1 + shape[3])
-    else:
-        top, labels = _header_rows(rows)
+    return layout_at(rows, header - 1, [])
+
+
+def layout_at(rows: list[Row], top: int, labels: list[int]) -> Layout:
+    """The names are in row `top`, and the rows `labels` describe the columns."""
     body = max([top, *labels]) + 1
     names = _aligned(rows[top], rows[body:])
     require(len(names) <= _limits.COLUMNS, f"it is past the limit of {_limits.COLUMNS:,} columns.")
@@ -85,7 +65,8 @@ def find_layout(rows: list[Row], header: int | None) -> Layout:
     return Layout(rows[:top], names, column_labels, body)
 
 
-def _filled_after(rows: list[Row], start: int, count: int) -> list[int]:
+def filled_after(rows: list[Row], start: int, count: int) -> list[int]:
+    """The next rows that hold anything."""
     found = [i for i in range(start + 1, len(rows)) if any(rows[i])][:count]
     require(len(found) == count, "it ends before its table begins, so it is probably cut short.")
     return found
@@ -116,7 +97,7 @@ def _header_rows(rows: list[Row]) -> tuple[int, list[int]]:
     require(
         text_rows or commented,
         f"row {i + 1}, which begins with {first_cell(row)[:40]!r}, looks like values and has no names "
-        f"above it. Add a row of names, or pass header={i + 1} if these numbers are the names.",
+        f"above it. Add a row of names, or pass {option('header', i + 1)} if these numbers are the names.",
     )
 
     def fitness(i: int) -> tuple[int, int, int]:
@@ -133,13 +114,14 @@ def _heads_numbered_columns(corner: Row, numbers: Row, *, has_header: bool) -> b
         return _vocabulary.names_genes(corner[0]) or _vocabulary.names_samples(corner[0])
     if any(map(_vocabulary.names_an_axis, corner)) or not any(corner):
         return True
+    numbers = numbers[:_WIDE]
     codes = [int(cell) for cell in numbers if re.fullmatch("[0-9]{1,18}", cell)]
     is_run = len(codes) > 3 and codes == list(range(codes[0], codes[0] + len(numbers)))
     return is_run or any(re.fullmatch("0[0-9]+", cell) for cell in numbers)
 
 
 def _is_text(cells: Row) -> bool:
-    filled = [cell for cell in cells if cell not in MISSING_NUMBERS]
+    filled = _vocabulary.spread([cell for cell in cells if cell not in MISSING_NUMBERS])
     return 2 * sum(is_number(cell) or cell[0] in "<>" for cell in filled) < len(filled)
 
 

@@ -9,23 +9,26 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from standout.errors import StandoutError, require
+from standout.errors import StandoutError, option, require
 from standout.io import _limits
 from standout.io._parsing.rows import HEAD_ROWS, Row, is_remark
 
 _FEWEST_HEAD_ROWS = 20
+_FEWEST_HUGE_ROWS = 4
 _JUDGED_LINES = 60
 _HEAD_CHARACTERS = 2**17
+_MOST_HEAD_CHARACTERS = 2**22
 _LINE_END = re.compile(rb"\r?\n|\r")
 _TOO_LONG = f"a line is past the limit of {_limits.size_text(_limits.LINE_BYTES)}."
 
 
 def lines_of(text: memoryview) -> Iterator[str]:
     """Each with its line end."""
+    null_bytes = f"it holds null bytes, so it is damaged or needs {option('encoding')}."
     stream = io.TextIOWrapper(pa.BufferReader(pa.py_buffer(text)), encoding="utf-8", newline="")
     while line := stream.readline(_limits.LINE_BYTES + 1):
         require(len(line) <= _limits.LINE_BYTES, _TOO_LONG)
-        require("\0" not in line, "it holds null bytes, so it is damaged or needs encoding=.")
+        require("\0" not in line, null_bytes)
         yield line
 
 
@@ -36,7 +39,8 @@ def first_lines(text: memoryview, extra: int = 0) -> list[str]:
         lines.append(line)
         if line.strip() and not is_remark(line):
             n_rows, size = n_rows + 1, size + len(line)
-        is_long = size > _HEAD_CHARACTERS and n_rows >= _FEWEST_HEAD_ROWS
+        fewest = _FEWEST_HUGE_ROWS if size > _MOST_HEAD_CHARACTERS else _FEWEST_HEAD_ROWS
+        is_long = size > _HEAD_CHARACTERS and n_rows >= fewest
         if n_rows >= HEAD_ROWS or (is_long and not lines[0].startswith("#1.3")):  # Its header has many rows.
             break
     return lines

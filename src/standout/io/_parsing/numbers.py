@@ -8,15 +8,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from standout.errors import StandoutError
+from standout.errors import StandoutError, option
 
-MISSING_LABELS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "#N/A")
-MISSING_NUMBERS = {
+MISSING_LABELS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "#N/A", "[Not Available]")
+BLANK_NUMBERS = {
     *MISSING_LABELS,
     *("na", "Na", "N.A.", "n.a.", "NAN", "-nan", "Null", "None", "none", "nil", "missing", "Missing", "\\N"),
     *("ND", "nd", "n.d.", "N.D.", "N/D", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?"),
     *("#NA", "#NV", "#NUM!", "#DIV/0!", "#VALUE!", "#NULL!", "#REF!"),
+    *("No Data", "[Not Applicable]", "[Unknown]"),
 }
+# How qPCR instruments say that a well never crossed the threshold.
+_UNDETERMINED = [
+    spelt(word)
+    for word in ("Undetermined", "Undet.", "Undet", "No Ct", "No Cq", "No Amp")
+    for spelt in (str, str.lower, str.upper)
+]
+MISSING_NUMBERS = {*BLANK_NUMBERS, *_UNDETERMINED}
 
 _MINUS = "\N{MINUS SIGN}"
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
@@ -35,6 +43,22 @@ _NUMBER = re.compile("|".join(map(_number_pattern, ".,")), re.ASCII)
 def is_number(cell: str) -> bool:
     """Whether a trimmed cell is a number under either decimal mark."""
     return _NUMBER.match(cell) is not None
+
+
+def number_signs(cells: list[str]) -> np.ndarray:
+    """For trimmed cells: 1 for a number under either decimal mark, 0 for a missing one, and -1 for text."""
+    array = pa.array(cells, pa.string())
+    numbers = pc.match_substring_regex(array, _NUMBER.pattern).to_numpy(zero_copy_only=False)
+    return np.where(numbers, 1, _is_among(array, MISSING_NUMBERS) - 1)
+
+
+def is_undetermined(cells: pa.Array) -> np.ndarray:
+    """Which trimmed cells say that a PCR never crossed its threshold."""
+    return _is_among(cells, _UNDETERMINED)
+
+
+def _is_among(cells: pa.Array, words: Iterable[str]) -> np.ndarray:
+    return pc.is_in(cells, pa.array(words, pa.string())).to_numpy(zero_copy_only=False)
 
 
 def batches(columns: Sequence[pa.ChunkedArray]) -> Iterator[pa.ChunkedArray]:
@@ -69,8 +93,8 @@ def decimal_mark(cell_batches: Iterable[pa.Array], delimiter: str) -> str:
     if mark == usual and (delimiter == "," or not has_whole_numbers):
         return mark
     raise StandoutError(
-        f"{doubtful!r} could be a fraction or a number in the thousands. Pass decimal={mark!r} for a "
-        f"fraction, or decimal={_OTHER_MARK[mark]!r} for thousands."
+        f"{doubtful!r} could be a fraction or a number in the thousands. Pass {option('decimal', mark)} for "
+        f"a fraction, or {option('decimal', _OTHER_MARK[mark])} for thousands."
     )
 
 

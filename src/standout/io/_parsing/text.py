@@ -2,7 +2,6 @@
 
 import codecs
 import math
-import mmap
 import zipfile
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -11,12 +10,11 @@ from typing import IO
 import charset_normalizer
 from xopen import xopen
 
-from standout.errors import StandoutError, listing, require
+from standout.errors import StandoutError, listing, option, require
 from standout.io import _limits
 
 _PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_BYTES = 2**23
 
 
 def read_utf8(path: Path, encoding: str | None = None, limit: int = _limits.TEXT_BYTES) -> memoryview:
@@ -26,29 +24,27 @@ def read_utf8(path: Path, encoding: str | None = None, limit: int = _limits.TEXT
         codec = codecs.lookup(encoding or _encoding(data)).name
         text = memoryview(data if codec == "utf-8" else str(data, codec).encode())
     except LookupError as error:
-        raise StandoutError(f"encoding={encoding!r} is not a known text encoding.") from error
+        raise StandoutError(f"{option('encoding', encoding)} is not a known text encoding.") from error
     return text[len(codecs.BOM_UTF8) :] if text[: len(codecs.BOM_UTF8)] == codecs.BOM_UTF8 else text
 
 
-def _encoding(data: mmap.mmap | bytearray) -> str:
+def _encoding(data: bytes | bytearray) -> str:
     """The first encoding that fits. A table is no prose, so the library is given none of it to rank."""
-    # The sample ends at a line break and an even offset, so it splits no character.
-    sample = data[: (data.find(b"\n", _SAMPLE_BYTES) + 1) & ~1 or 4 * _SAMPLE_BYTES]
     match = charset_normalizer.from_bytes(
-        sample, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if match is None:
         raise StandoutError("it is in no known format. If it is text, save it as UTF-8.")
     return match.encoding
 
 
-def unpacked(path: Path, limit: int = _limits.TEXT_BYTES) -> mmap.mmap | bytearray:
+def unpacked(path: Path, limit: int = _limits.TEXT_BYTES) -> bytes | bytearray:
     """The bytes of a plain or compressed file. Unpacking stops as soon as it passes a limit."""
     size = path.stat().st_size
     _limits.require_unpackable(size, size, limit)
     with path.open("rb") as file:
         if not file.read(8).startswith(_PACKED):
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return path.read_bytes()
         data = bytearray()
         try:
             with _unpacking(file) as stream:

@@ -23,7 +23,7 @@ def _without_padding(name: str) -> str:
 
 
 def _without_file_parts(name: str) -> str:
-    file = _vocabulary.ALIGNMENT_FILE.fullmatch(name)
+    file = _vocabulary.DATA_FILE.fullmatch(name)
     return _without_padding(file[1] if file else name).replace("_", ".")
 
 

@@ -1,7 +1,6 @@
 """Sample sheets, joined to the samples by name and never by position."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +9,12 @@ import pandas as pd
 from anndata import AnnData
 
 from standout._settings import log
-from standout.errors import listing, require
+from standout.errors import listing, option, require
 from standout.io import _names, _vocabulary
 from standout.io._parsing.small_tables import read_rows
 from standout.io._sample_sheets.matching import match_names
-from standout.io._sample_sheets.sheet_table import SheetTable, has_table
+from standout.io._sample_sheets.sheet_table import SheetTable
+from standout.model.reading import LeftOut, record_left_out
 
 _OTHER_NAMES = ("title", "file", "description")
 _NAMES_TRIED = 2000
@@ -37,22 +37,31 @@ class SampleSheet:
         if isinstance(source, pd.DataFrame):
             tables = [SheetTable.from_frame(source)]
         else:
-            tables = [SheetTable.from_rows(*found) for found in read_rows(source) if has_table(found.rows)]
+            tables = [table for found in read_rows(source) if (table := SheetTable.from_rows(*found))]
         require(tables, "it needs a header, a column of sample names and a column that describes them.")
         self._headers = [name for table in tables for name in table.text]
-        self._columns = [(table, name) for table in tables for name in table.text if key in (None, name)]
+        self._columns = [
+            (table.with_runs_joined(name), name)
+            for table in tables
+            for name in table.text
+            if key in (None, name)
+        ]
         self._keys = [
             (table, name) for table, name in self._columns if key or _could_name_samples(table, name)
         ]
         require(
             self._keys,
-            f"sample_column={key!r} is not among the sample sheet's columns, {listing(self._headers, 12)}.",
+            f"{option('sample_column', key)} is not among the sample sheet's columns, "
+            f"{listing(self._headers, 12)}.",
         )
 
-    @cached_property
-    def labels(self) -> set[str]:
-        """Every cell that could be a sample's name."""
-        return {cell for table, key in self._keys if table.text[key].is_unique for cell in table.text[key]}
+    def lists(self, names: Sequence[str]) -> np.ndarray:
+        """Which of `names` the sheet's column of samples lists. None, if it knows them by other names."""
+        found = [
+            (match_names(names, table.text[key].tolist()) >= 0, len(table.text)) for table, key in self._keys
+        ]
+        listed, n_rows = max(found, key=lambda pair: pair[0].sum())
+        return listed & (2 * listed.sum() >= min(n_rows, len(names)))
 
     def share_listed(self, names: Sequence[str]) -> float:
         """The largest share of `names` that one column lists."""
@@ -67,9 +76,12 @@ class SampleSheet:
         if not listed.all():
             require(
                 adata.X is None or hasattr(adata.X, "copy"),
-                "Samples cannot be left out of data that stays on disk. List them all, or pass backed=False.",
+                "Samples cannot be left out of data that stays on disk. List them all, or pass "
+                f"{option('backed', False)}.",
             )
+            unlisted = LeftOut("samples", adata.obs_names[~listed].tolist(), "not in the sample sheet")
             adata = adata[listed].copy()
+            record_left_out(adata, [unlisted])
         spellings = zip(join.names[listed], join.table.text[join.key].iloc[join.rows[listed]], strict=True)
         if respelt := {ours: theirs for ours, theirs in spellings if ours != theirs}:
             log.info(f"Matched {listing(respelt, 3)} to the sample sheet's {listing(respelt.values(), 3)}.")
@@ -88,7 +100,7 @@ class SampleSheet:
             best.merit[1],
             f"No column of the sample sheet names the samples ({listing(obs.index, 3)}). Its columns are "
             f"{listing(self._headers)}, and {best.key!r} holds {listing(best.table.text[best.key], 3)}. "
-            "Correct the names, or pass the column that has them as sample_column=.",
+            f"Correct the names, or pass the column that has them as {option('sample_column')}.",
         )
         repeated = pd.unique(best.names[pd.Index(best.names).duplicated()])
         require(
@@ -99,7 +111,7 @@ class SampleSheet:
         require(
             not rivals,
             f"The sample sheet's columns {listing([best.key, *rivals])} all name the samples, in different "
-            f"orders. Pass one, as in sample_column={best.key!r}.",
+            f"orders. Pass one, as in {option('sample_column', best.key)}.",
         )
         return best
 
@@ -136,7 +148,7 @@ def _account_for_unmatched(join: _Join, *, drop_unlisted: bool) -> None:
     lacking = f"The sample sheet lists {listing(spare)}, which the data lacks." if spare else ""
     if len(unlisted):
         problem = f"The sample sheet's column {join.key!r} does not list {listing(unlisted)}."
-        advice = "Correct the names, or pass drop_unlisted=True to leave out the unlisted."
+        advice = f"Correct the names, or pass {option('drop_unlisted', True)} to leave out the unlisted."
         require(drop_unlisted, " ".join(filter(None, [problem, lacking, advice])))
         log.warning(f"{problem} Left out {np.count_nonzero(join.rows < 0):,} of {len(join.rows):,} samples.")
     if lacking:

@@ -1,1 +1,1 @@
-"""From a table of cells to AnnData: which cells are values, names and annotations."""
+"""From a parsed table to AnnData: which cells are values, names and annotations."""

@@ -1,14 +1,13 @@
 """Array tables that give each sample a detection call or p-value beside its signal."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from standout._settings import log
-from standout.errors import listing, require
+from standout.errors import listing, option, require
 from standout.io import _vocabulary
 from standout.io._parsing.numbers import MISSING_NUMBERS
 from standout.io._parsing.table import Table
@@ -18,45 +17,27 @@ _CALLS = {"A": 0, "M": 1, "P": 2, "ABSENT": 0, "MARGINAL": 1, "PRESENT": 2}
 _CALLS |= dict.fromkeys(("NC", "NO CALL", *map(str.upper, MISSING_NUMBERS)), 0)
 
 
-@dataclass
-class Detection:
-    """Positions of the signal columns and, in the same order, of their calls and p-values."""
-
-    signals: list[int]
-    names: list[str]
-    calls: list[int]
-    pvalues: list[int]
-
-    @property
-    def columns(self) -> list[int]:
-        return self.calls + self.pvalues
-
-    def layers(self, table: Table) -> dict[str, np.ndarray]:
-        """`call` is 0 for absent, 1 for marginal and 2 for present."""
-        layers = {}
-        if self.calls:
-            layers["call"] = np.stack(list(on_threads(lambda c: _codes(table.cells[c]), self.calls)))
-            log.info("Detection calls are in layers['call']: 0 absent or not called, 1 marginal, 2 present.")
-        if self.pvalues:
-            layers["detection_pvalue"], unreadable = table.values(self.pvalues)
-            spoilt = [table.names[column] for column in unreadable]
-            require(not spoilt, f"the detection p-values in {listing(spoilt)} are not all numbers.")
-        return layers
-
-
-def find_detection(table: Table, numeric: list[int], worded: list[int]) -> Detection | None:
-    """Pair the columns up, if the table has calls or p-values."""
+def detection_columns(table: Table, numeric: list[int], worded: list[int]) -> tuple[list[int], list[int]]:
+    """The columns of calls, and those of p-values."""
     names = table.names
-    calls = [c for c in worded if _vocabulary.CALL_COLUMN.search(names[c]) or _holds_calls(table.cells[c])]
+    calls = [c for c in worded if _vocabulary.CALL_COLUMN.search(names[c]) or _holds_calls(table.texts[c])]
     pvalues = [column for column in numeric if _vocabulary.PVALUE_COLUMN.search(names[column])]
-    signals = sorted(set(numeric) - set(pvalues))
-    if len(calls) == 1 < len(signals):
-        calls = []
-    if not calls and not pvalues:
-        return None
-    samples = [_vocabulary.SIGNAL_COLUMN.sub("", names[column]) for column in signals]
-    calls = _paired(table, calls, samples, _vocabulary.CALL_COLUMN)
-    return Detection(signals, samples, calls, _paired(table, pvalues, samples, _vocabulary.PVALUE_COLUMN))
+    return [] if len(calls) == 1 < len(numeric) - len(pvalues) else calls, pvalues
+
+
+def detection_layers(
+    table: Table, calls: list[int], pvalues: list[int], samples: list[str], id_column: int
+) -> dict[str, np.ndarray]:
+    """Samples x rows. `call` is 0 for absent, 1 for marginal and 2 for present."""
+    layers = {}
+    if calls:
+        calls = _paired(table, calls, samples, _vocabulary.CALL_COLUMN)
+        layers["call"] = np.stack(list(on_threads(lambda column: _codes(table.texts[column]), calls)))
+        log.info("Detection calls are in layers['call']: 0 absent or not called, 1 marginal, 2 present.")
+    if pvalues:
+        pvalues = _paired(table, pvalues, samples, _vocabulary.PVALUE_COLUMN)
+        layers["detection_pvalue"] = table.values(pvalues, id_column)
+    return layers
 
 
 def _spellings(cells: pa.Array) -> list[str]:
@@ -79,9 +60,9 @@ def _codes(cells: pa.ChunkedArray) -> np.ndarray:
 def _paired(table: Table, columns: list[int], samples: list[str], suffix: re.Pattern[str]) -> list[int]:
     """By name where the columns carry their samples' names, else in order."""
     require(
-        len(columns) in (0, len(samples)),
+        len(columns) == len(samples),
         f"it has {len(columns)} columns of detection calls or p-values for {len(samples)} of values "
-        f"({listing(samples)}). Name the columns that are not samples, as in annotations='Length,Score'.",
+        f"({listing(samples)}). Name the columns that are not samples with {option('annotations')}.",
     )
     by_sample = {suffix.sub("", table.names[column]): column for column in columns}
     is_named = len(by_sample) == len(samples) and set(by_sample) == set(samples)

@@ -1,50 +1,33 @@
-"""Columns of numbers under unknown names that were computed from the samples, such as their mean.
+"""Columns that were computed from the samples, such as their mean.
 
 Sorted by a statistic of the samples, the genes of a column that was computed from it come out in order, even
 if it was rescaled, logged or rounded. A real sample has noise of its own, and falls nearly as often as it
 rises.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 _JUDGED_GENES = 500
 _FEWEST_FALLS = 15
 _RISES_A_FALL = 8
-_LONGEST_RUN = 4
 _MOST_FITTED = 1000
 _POSITIVE_SHARE = 0.6  # Twice a mean less the other sample is a sample, and has a share of a third.
 
 
-def find_summaries(values: np.ndarray, suspects: Sequence[int]) -> list[int]:
-    """Those of the `suspects`, which are rows of `values` (columns x genes), that summarise other rows."""
-    if not suspects:
-        return []
-    n_judged = max(_JUDGED_GENES, 3 * min(len(values), _MOST_FITTED))
-    some = _spread(values, 4 * n_judged)
-    some = _spread(some[:, np.isfinite(some).all(axis=0) & (some != some[0]).any(axis=0)], n_judged)
-    found: set[int] = set()
-    for group in _groups(suspects, len(values)):
-        samples = np.delete(some, [*group, *found], axis=0)
-        if len(samples) > 1 and some.shape[1] > 2 * _FEWEST_FALLS:
-            with np.errstate(all="ignore"):  # The squares of huge values overflow, and then match nothing.
-                for statistic in _statistics(samples, some[group]):
-                    found.update(np.compress(_follow(statistic, some[group], samples), group).tolist())
-    return sorted(found)
-
-
-def _spread(values: np.ndarray, n_genes: int) -> np.ndarray:
-    return values[:, :: max(1, values.shape[1] // n_genes)]
-
-
-def _groups(suspects: Sequence[int], n_columns: int) -> Iterator[list[int]]:
-    """Sets of columns that may be the summaries: all suspects, or those at either end of the table."""
-    yield list(suspects)
-    for size in range(1, min(len(suspects), _LONGEST_RUN + 1)):
-        for run in (range(size), range(n_columns - size, n_columns)):
-            if set(run) <= set(suspects):
-                yield list(run)
+def are_summaries(columns: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """Which of the `columns` summarise the `samples`. Both have one row for each, and the same genes."""
+    both = np.vstack([columns, samples])
+    both = both[:, np.isfinite(both).all(axis=0) & (samples != samples[:1]).any(axis=0)]
+    n_judged = max(_JUDGED_GENES, 3 * min(len(samples), _MOST_FITTED))
+    columns, samples = np.split(both[:, :: max(1, both.shape[1] // n_judged)], [len(columns)])
+    found = np.zeros(len(columns), bool)
+    if len(samples) > 1 and samples.shape[1] > 2 * _FEWEST_FALLS:
+        with np.errstate(all="ignore"):  # The squares of huge values overflow, and then match nothing.
+            for statistic in _statistics(samples, columns):
+                found |= _follow(statistic, columns, samples)
+    return found
 
 
 def _statistics(samples: np.ndarray, columns: np.ndarray) -> Iterator[np.ndarray]:

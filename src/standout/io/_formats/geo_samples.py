@@ -1,48 +1,29 @@
-"""The sample annotations above the table in GEO's series matrix and GDS files."""
+"""What the lines above GEO's table say about its samples. They also serve as a sample sheet."""
 
 import re
 
-import pandas as pd
-from anndata import AnnData
+from standout.io._parsing.rows import Row
 
-from standout.errors import listing, require
-from standout.io import _names
-from standout.io._parsing.labels import as_labels
-from standout.io._parsing.rows import Row, first_cell
-from standout.io._parsing.table import Table
+Facts = dict[str, dict[str, str]]  # For each kind of fact, its value by accession.
 
-Facts = dict[str, dict[str, str]]
-
+GEO_TABLE = ("!series_matrix_table_begin", "!dataset_table_begin")
 _ALWAYS_KEPT = ("title", "source_name", "organism", "platform_id")
 
 
-def is_geo(table: Table) -> bool:
-    """Whether the table stands between GEO's markers."""
-    return any(first_cell(row).lower().endswith("_table_begin") for row in table.layout.preamble)
+def sample_facts(rows: list[Row], in_table: list[str]) -> Facts:
+    """A series' characteristics, or a data set's subsets."""
+    rows = [row for row in rows if any(row)]
+    return _series_facts(rows, in_table) or _subset_facts(rows)
 
 
-def require_values(table: Table) -> None:
-    """Many series, and nearly all by sequencing, have an empty table."""
-    require(
-        table.cells.num_rows or not any(table.remarks),
-        "it holds no expression values. GEO keeps those of sequencing studies in supplementary files.",
-    )
-
-
-def annotate(adata: AnnData, table: Table) -> None:
-    """Put a series' characteristics, or a data set's subsets, in obs."""
-    require(
-        any(remark.lower().endswith("_table_end") for remark in table.remarks),
-        "it is cut short: GEO's line that ends the table is missing. Download it again.",
-    )
-    wordy = [name for name in adata.var if name.startswith("GSM")]
-    require(not wordy, f"the columns of {listing(wordy)} hold text where their values should be.")
-    rows = [row for row in table.layout.preamble if any(row)]
-    facts = _series_facts(rows, adata.obs_names.tolist()) or _subset_facts(rows)
-    columns = [
-        (key, as_labels([by.get(name, "") for name in adata.obs_names], key)) for key, by in facts.items()
-    ]
-    adata.obs = pd.concat([adata.obs, _names.frame(columns, adata.obs_names)], axis=1)
+def as_sheet(rows: list[Row]) -> list[Row] | None:
+    """A header and a row for each sample, if the rows are those of a series matrix."""
+    accessions = next((row[1:] for row in rows if row[:1] == ["!Sample_geo_accession"]), None)
+    if accessions is None:
+        return None
+    facts = sample_facts(rows, accessions)
+    body = ([name, *(values.get(name, "") for values in facts.values())] for name in accessions if name)
+    return [["geo_accession", *facts], *body]
 
 
 def _add(facts: Facts, key: str, sample: str, value: str) -> None:

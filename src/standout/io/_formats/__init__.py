@@ -1,0 +1,1 @@
+"""Formats that are known by their header, one in each file."""

@@ -1,0 +1,67 @@
+"""What tools call the things that they measure in a sample."""
+
+import re
+from collections.abc import Sequence
+
+from standout.errors import StandoutError, listing, option, require
+from standout.io._vocabulary import squeezed
+
+# From the most to the least preferred, each with its scale.
+_EXPRESSION = (
+    (r"(pg|genes?)?(max)?lfq(intensity)?", "intensity"),
+    (r"ntpm|ncpm", "linear"),  # The Human Protein Atlas gives counts only to show the depth.
+    (r"(raw|expected|est|estimated)?(read|gene|fragment)?counts?|(raw|num)?reads|unstranded", "counts"),
+    (r"tpm(unstranded)?", "linear"),
+    (r"ptpm|cpm|rpm|[fr]pkm(unstranded)?", "linear"),
+    (r"norm(ali[sz]ed)?(read)?counts?", "linear"),
+    (r"npx", "log2"),
+    (r"abundances?normali[sz]ed|norm(ali[sz]ed)?(abundance|intensity)|pgquantity", None),
+    (r"intensity", "intensity"),
+    (r"ibaq", "intensity"),
+    (r"(avg)?signal|abundances?|expression|expr|quantity|conc(entration)?|area", None),
+    (r"c[tq](value)?", "ct"),
+    (r"values?|mean|avg|average|median|c[tq]mean|meanc[tq]", None),
+)
+_COMPANION = (
+    r"(fpkm|c[tq]|bead|array)?(sd|se|sem|std|stdev|stderr|err|error|cv|var|variance|conf(lo|hi)|(ci)?(lower|upper))"
+    r"|(detection)?[pq](val|value)?|padj|fdr|z(score)?|ci(lo|hi|low|high)|[ul]?lo[dq]|(avg)?nbeads|narrays"
+    r"|(razor)?(unique|total)?(peptides?|psms?|spectra|spectralcount|msmscount)|(sequence)?cov(erage)?"
+    r"|stranded(first|second)|fpkmuq(unstranded)?|isopct|eff(ective)?length"
+)
+_LOGGED = re.compile(r"(log(2|10)?|ln)?(.*)")
+
+
+def preference(measure: str) -> int | None:
+    """A measure of expression's rank, from 0, or None for any other word."""
+    word = _LOGGED.sub(r"\3", squeezed(measure), count=1)
+    return next((rank for rank, (words, _) in enumerate(_EXPRESSION) if re.fullmatch(words, word)), None)
+
+
+def is_measure(word: str) -> bool:
+    """Whether a word names expression or something that comes with it, such as its error."""
+    return preference(word) is not None or re.fullmatch(_COMPANION, squeezed(word)) is not None
+
+
+def scale_of(measure: str) -> str | None:
+    return next((scale for words, scale in _EXPRESSION if re.fullmatch(words, squeezed(measure))), None)
+
+
+def choose_measure(measures: Sequence[str], wanted: str | None, default: str | None = None) -> str:
+    """The measure that the user wants, else a format's `default`, else the best known. Stops if unclear."""
+    if wanted is not None:
+        found = [m for m in measures if m == wanted] or [
+            m for m in measures if squeezed(m) == squeezed(wanted)
+        ]
+        require(found, f"it has no measure {wanted!r}. Its measures are {listing(measures, 12)}.")
+        return found[0]
+    if default is not None or len(measures) == 1:
+        return default or measures[0]
+    ranks = {measure: rank for measure in measures if (rank := preference(measure)) is not None}
+    best = [measure for measure in ranks if ranks[measure] == min(ranks.values())]
+    if len(best) != 1:
+        raise StandoutError(
+            f"it has several measures for each sample: {listing(measures, 12)}. Pass the one to analyse, as "
+            f"in {option('measure', (best or measures)[0])}, or {option('measure', 'none')} if each column "
+            "is a sample of its own."
+        )
+    return best[0]

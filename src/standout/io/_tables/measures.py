@@ -1,0 +1,190 @@
+"""Tables that give several measures for each sample, as in S1_count, S1_fpkm, S2_count, S2_fpkm."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from standout.errors import listing, require
+from standout.io import _vocabulary
+from standout.io._parsing.table import Table
+from standout.io._tables.hints import Hints
+from standout.io._tables.measure_words import choose_measure, is_measure, preference
+from standout.io._tables.value_signs import are_other_kinds
+
+BARE = "unlabelled"  # The measure of a column that has only its sample's name.
+_SEPARATOR = re.compile(r"[\s_.:|/(\[-]+")
+_MOST_COLUMNS = 20_000
+_JUDGED_ROWS = 500
+_JUDGED_SAMPLES = 20
+
+Families = dict[str, dict[str, int]]  # The column of each measure and sample.
+
+
+class Measures(NamedTuple):
+    """`samples` has the sample's name for each column of the chosen measure."""
+
+    chosen: str
+    samples: dict[int, str]
+    others: list[int]
+
+
+def find_measures(table: Table, columns: list[int], hints: Hints, *, are_samples: bool) -> Measures | None:
+    """Choose one measure, if these columns of numbers come in families. The columns may also be genes."""
+    if hints.measure == "none" or len(columns) > _MOST_COLUMNS:
+        return None
+    headers = _joined_headers(table, columns) or {column: table.names[column] for column in columns}
+    families = _of_one_sample(headers, hints.lone_sample) if are_samples else None
+    if families is None:
+        grids = (grid for grid in _grids(headers) if _are_measures(grid, table, headers, hints, are_samples))
+        families = max(grids, key=_merit, default=None) or _named_family(headers, hints.measure)
+    if families is None:
+        return None
+    listed = [measure for measure, family in families.items() if _is_listed(family, table, hints)]
+    if len(listed) > 1 and hints.measure is None:
+        return None
+    has_only_companions = BARE in families and all(
+        preference(m) is None and is_measure(m) for m in families.keys() - {BARE}
+    )
+    default = listed[0] if listed else BARE if has_only_companions else None
+    chosen = choose_measure(list(families), hints.measure, default)
+    samples = {
+        column: table.names[column] if chosen in listed else name for name, column in families[chosen].items()
+    }
+    others = {column for family in families.values() for column in family.values()} - samples.keys()
+    return Measures(chosen, samples, sorted(others))
+
+
+def _joined_headers(table: Table, columns: list[int]) -> dict[int, str] | None:
+    """From a header of two rows, samples and measures, in which merged cells name each sample once."""
+    layout = table.layout
+    rows = [
+        row + [""] * len(layout.names) for row in (layout.names, *layout.column_labels, *layout.preamble[-1:])
+    ]
+    for measures, samples in itertools.permutations(rows[:4], 2):
+        words = {measures[column] for column in columns}
+        if 1 < len(words) < len(columns) and len(words) < 10 and all(map(is_measure, words - {""})):
+            names = pd.Series([samples[column] or None for column in columns], dtype=object).ffill()
+            joined = {c: f"{name} {measures[c]}".strip() for c, name in zip(columns, names, strict=True)}
+            if len(set(joined.values())) == len(columns):
+                return joined
+    return None
+
+
+def _of_one_sample(headers: dict[int, str], sample: str) -> Families | None:
+    """A file whose columns are the measures themselves: count, TPM and FPKM."""
+    rest = {name: column for column, name in headers.items() if not _vocabulary.describes_genes(name)}
+    is_lone = all(map(is_measure, rest)) and any(preference(name) is not None for name in rest)
+    repeats = sum(name in rest for name in headers.values()) > len(rest)
+    return {name: {sample: column} for name, column in rest.items()} if is_lone and not repeats else None
+
+
+def _splits(header: str, *, measure_last: bool) -> Iterator[tuple[str, str]]:
+    """Each way of reading a header as a measure and a sample."""
+    yield BARE, header
+    for gap in _SEPARATOR.finditer(header):
+        before, after = header[: gap.start()], header[gap.end() :]
+        if before and after:
+            after = after.rstrip(")]") if re.search(r"[(\[]", gap[0]) else after
+            yield (after, before) if measure_last else (before, after)
+
+
+def _grids(headers: dict[int, str]) -> Iterator[Families]:
+    """The largest sets of words that several samples all have, each as families."""
+    for measure_last in (True, False):
+        families: Families = defaultdict(dict)
+        measures_of = defaultdict(list)
+        for column, header in headers.items():
+            for measure, sample in _splits(header, measure_last=measure_last):
+                families[measure][sample] = column
+                measures_of[sample].append(measure)
+        samples_of = defaultdict(list)
+        for sample, measures in measures_of.items():
+            if len(set(measures)) > 1:
+                samples_of[frozenset(measures)].append(sample)
+        sizes = {words: len(words) * len(samples) for words, samples in samples_of.items()}
+        for words in sorted(sizes, key=lambda words: -sizes[words])[:8]:
+            samples = samples_of[words]
+            grid = {
+                word: {name: families[word][name] for name in samples} for word in measures_of[samples[0]]
+            }
+            taken = {column for family in grid.values() for column in family.values()}
+            # A sample may lack some of the measures.
+            for word in sorted(words - {BARE}, key=len, reverse=True):
+                grid[word] |= {name: column for name, column in families[word].items() if column not in taken}
+                taken.update(grid[word].values())
+            yield grid
+
+
+def _merit(grid: Families) -> tuple[bool, float, int, int]:
+    """S1_read_count beside S1_read_tpm splits where the words are known, and else leaves the fewest."""
+    n_columns = sum(map(len, grid.values()))
+    has_expression = any(preference(measure) is not None for measure in grid)
+    return has_expression, n_columns, sum(map(is_measure, grid)), -len(grid)
+
+
+def _are_measures(
+    grid: Families, table: Table, headers: dict[int, str], hints: Hints, are_samples: bool
+) -> bool:
+    """P1_liver, P1_lung and WKY_1, SD_1 are grids too. Measures show in their words, or in their values."""
+    if hints.measure is not None:
+        return _vocabulary.squeezed(hints.measure) in map(_vocabulary.squeezed, grid)
+    shared = [name for name in next(iter(grid.values())) if all(name in family for family in grid.values())]
+    inside = {column for family in grid.values() for column in family.values()}
+    outside = [name for column, name in headers.items() if column not in inside and not _is_a_fact(name)]
+    units = [word for word in grid if preference(word) is not None and not _is_a_fact(word)]
+    # Means and errors beside the replicates that they come from are not the samples.
+    if len(outside) >= (len(inside) if units else len(shared)):
+        return False
+    is_known = all(word == BARE or is_measure(word) for word in grid)
+    are_numbered = all(name.isdigit() for name in shared)  # CT_1 and SD_1 may be a control and a rat.
+    if is_known and (not are_numbered or len(units) > 1):
+        return True
+    if not are_samples or len(shared) < 2:
+        return False
+    if any(len(unit) > 2 for unit in units) and not are_numbered:
+        return True
+    return (bool(units) or len(shared) >= len(grid)) and _differ_in_kind(grid, shared, table)
+
+
+def _is_a_fact(name: str) -> bool:
+    return _vocabulary.describes_genes(name) or _vocabulary.statistic_in(name) is not None
+
+
+def _differ_in_kind(grid: Families, samples: list[str], table: Table) -> bool:
+    """Whether some family holds another kind of number than the first, in nearly every sample."""
+    rows = np.arange(0, table.n_rows, 1 + table.n_rows // _JUDGED_ROWS)
+    first, *others = (
+        table.numbers[np.ix_([family[name] for name in samples[:_JUDGED_SAMPLES]], rows)]
+        for family in itertools.islice(grid.values(), _JUDGED_SAMPLES)
+    )
+    return len(rows) >= _JUDGED_SAMPLES and any(
+        are_other_kinds(other, first).mean() > 0.8 for other in others
+    )
+
+
+def _named_family(headers: dict[int, str], measure: str | None) -> Families | None:
+    """The columns that have the user's measure in their names, where no other family stands beside them."""
+    if measure is None:
+        return None
+    family = {
+        sample: column
+        for column, header in headers.items()
+        for measure_last in (True, False)
+        for word, sample in _splits(header, measure_last=measure_last)
+        if _vocabulary.squeezed(word) == _vocabulary.squeezed(measure)
+    }
+    require(
+        family, f"it has no measure {measure!r}. Its columns of numbers are {listing(headers.values(), 12)}."
+    )
+    return {measure: family}
+
+
+def _is_listed(family: dict[str, int], table: Table, hints: Hints) -> bool:
+    """Whether the sample sheet names these columns in full."""
+    headers = [table.names[column] for name, column in family.items() if name != table.names[column]]
+    return bool(hints.sheet and headers and hints.sheet.share_listed(headers) > 0.5)

@@ -1,0 +1,80 @@
+"""What the name of a column or row says about whether it is expression."""
+
+import enum
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from standout.io import _vocabulary
+
+_FEWEST_GENES = 20
+_MOST_COVARIATES = 50
+_PHRASE = re.compile(r"[a-z]{3,}|[A-Za-z]+([ _.][A-Za-z]+)+")
+
+
+class Name(enum.Enum):
+    FOREIGN = enum.auto()  # Known not to be one: Length among samples, age among genes.
+    AMBIGUOUS = enum.auto()  # Known as either: GC.
+    ODD = enum.auto()  # An unknown word among codes.
+    PLAIN = enum.auto()  # Says nothing: a word among words.
+    SERIAL = enum.auto()  # Numbered like the rest.
+
+
+def stem(name: str) -> str:
+    """The letters, which samples of one series share."""
+    return re.sub(r"[\W\d_]+", "", name).casefold()
+
+
+def sample_name_signs(names: Sequence[str]) -> dict[int, Name]:
+    """The sign of each name that stands among the samples', but for the serial ones."""
+    places = _vocabulary.ends(len(names))
+    statistics = {place: _vocabulary.statistic_in(names[place]) for place in places}
+    # In a table of tissue means, the means are the samples.
+    usual, uses = Counter(statistics.values()).most_common(1)[0]
+    usual = usual if uses > 1 and 2 * uses > len(places) else None
+    tests = ("t", "B", "F") if "adj.P.Val" in names else ()  # limma's
+    signs = {
+        place: Name.FOREIGN
+        for place in places
+        if _vocabulary.describes_genes(names[place])
+        or statistics[place] not in (None, usual)
+        or names[place] in tests
+    }
+    stems = {place: stem(names[place]) for place in places if place not in signs}
+    numbered = {place for place in stems if re.search(r"\d", names[place])}
+    stem_uses = Counter(stems[place] for place in numbered)
+    are_serial = 2 * sum(stem_uses[stems[place]] > 1 for place in numbered) > len(stems)
+    for place in stems:
+        name = names[place]
+        if _vocabulary.statistic_in(name, or_sample=True) and place in numbered:
+            signs[place] = Name.PLAIN  # SD_1 is a rat, or the spread of group 1.
+        elif _vocabulary.may_describe_genes(name):
+            signs[place] = Name.AMBIGUOUS
+        elif _vocabulary.statistic_in(name, or_sample=True):
+            signs[place] = Name.FOREIGN if stem_uses else Name.PLAIN
+        elif place not in numbered:
+            signs[place] = Name.ODD if are_serial and len(numbered) > 2 else Name.PLAIN
+        elif stem_uses[stems[place]] == 1 and (are_serial or 2 * len(numbered) <= len(stems)):
+            signs[place] = Name.PLAIN
+    return signs
+
+
+def gene_name_signs(names: Sequence[str]) -> dict[int, Name]:
+    """The sign of each name that stands among the genes' and may be something else.
+
+    Covariates and totals come before or after the genes, so a name far from either end is a gene's.
+    """
+    places = _vocabulary.ends(len(names))
+    known = {place for place in places if _vocabulary.describes_samples(names[place])}
+    signs = {place: Name.FOREIGN for place in known if not _vocabulary.is_also_a_gene(names[place])}
+    phrases = {place for place in places if _PHRASE.fullmatch(names[place])} - known
+    if len(names) < _FEWEST_GENES or 10 * len(phrases) > len(places):
+        phrases = set()
+    # Unknown words after the genes are more often added genes, such as a reporter, than covariates.
+    for order, unknown in ((places, Name.ODD), (places[::-1], Name.PLAIN)):
+        order = order[:_MOST_COVARIATES]
+        run = list(itertools.takewhile(lambda place: place in known or place in phrases, order))
+        signs |= {place: Name.FOREIGN if place in known else unknown for place in run}
+        signs |= {place: Name.PLAIN for place in order[len(run) :][:1] if place not in signs}
+    return signs

@@ -1,0 +1,137 @@
+"""What the numbers in a column or row say about whether it is expression."""
+
+import enum
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from standout.io._tables.name_signs import Name, stem
+from standout.io._tables.summaries import are_summaries
+
+_FEWEST_GENES = 8
+_JUDGED_GENES = 100
+_FEWEST_CELLS = 4
+_MOST_PEERS = 50
+_MOST_GROUPS = 12
+_LONGEST_RUN = 4
+_AGREEING = 0.6  # A rank correlation from which samples can be said to share an order of genes.
+
+
+class Values(enum.Enum):
+    COMPUTED = enum.auto()  # From the others: their mean, say.
+    UNLIKE = enum.auto()  # Another kind of number.
+    UNCLEAR = enum.auto()  # Somewhat unlike, or too few to tell.
+    ALIKE = enum.auto()
+
+
+def sample_value_signs(values: np.ndarray, names: Sequence[str], signs: dict[int, Name]) -> dict[int, Values]:
+    """Judge the rows of `values` (samples x some genes) that `signs` lists, against the likely samples."""
+    peers = [place for place in range(len(values)) if signs.get(place) in (None, Name.PLAIN)]
+    peers = peers or [place for place in signs if signs[place] is not Name.FOREIGN]
+    if not signs or not peers or values.shape[1] < _FEWEST_GENES:
+        return dict.fromkeys(signs, Values.UNCLEAR)
+    some = values[peers[:: max(1, len(peers) // _MOST_PEERS)]]
+    found = dict(zip(signs, _compare(values[list(signs)], some), strict=True))
+    if len(peers) < 3:  # Of two that differ, either could be the sample.
+        found |= {place: Values.UNCLEAR for place in peers if place in found}
+    unlike = {place for place in found if found[place] is Values.UNLIKE}
+    for suspects, samples in _possible_summaries(names, signs, unlike):
+        if suspects := [place for place in suspects if found[place] is not Values.COMPUTED]:
+            computed = np.compress(are_summaries(values[suspects], values[samples]), suspects)
+            found |= dict.fromkeys(computed.tolist(), Values.COMPUTED)
+    return found
+
+
+def gene_value_signs(values: np.ndarray, places: list[int]) -> dict[int, Values]:
+    """Judge some rows of `values` (genes x some samples). A gene may have any level, short of a total."""
+    judged, peers = values[places], values[:: 1 + len(values) // _JUDGED_GENES]
+    whole, fractional = _wholeness(judged)
+    n_whole, n_fractional = (kind.sum() for kind in _wholeness(peers))
+    unlike = (whole & (n_fractional > 20 * n_whole)) | (fractional & (n_whole > 20 * n_fractional))
+    with np.errstate(all="ignore"):
+        others = np.nansum(values, axis=0) - np.nansum(judged, axis=0)
+    is_total = (judged >= 0.95 * others).all(axis=1) & (peers >= 0).all() & (len(values) > _JUDGED_GENES)
+    unlike = is_total | (unlike & (n_whole + n_fractional >= _FEWEST_GENES))
+    return {
+        place: Values.UNLIKE if odd else Values.UNCLEAR for place, odd in zip(places, unlike, strict=True)
+    }
+
+
+def are_other_kinds(judged: np.ndarray, peers: np.ndarray) -> np.ndarray:
+    """Which rows differ from all usual peers in being whole numbers, in sign, or greatly in range."""
+    both, n = np.vstack([judged, peers]), len(judged)
+    whole, fractional = _wholeness(both)
+    negative = (both < 0).mean(axis=1)
+    low, middle, high, spread = _ranges(both)
+    with warnings.catch_warnings(action="ignore"):  # An empty column has no range.
+        narrow, wide = np.nanquantile(spread[n:], [0.25, 0.75])
+        lowest, highest = np.nanmedian(low[n:]), np.nanmedian(high[n:])
+    other = (
+        (whole & (fractional[n:].mean() > 0.7))
+        | (fractional & (whole[n:].mean() > 0.7))
+        | ((negative > 0.1) & (np.median(negative[n:]) == 0))
+        | (middle < lowest)
+        | (middle > highest)
+        | (spread < narrow / 15)
+        | (spread > wide * 15)
+    )
+    return (other & (np.nan_to_num(both) != 0).any(axis=1))[:n]  # A blank sample holds only zeros.
+
+
+def _compare(judged: np.ndarray, peers: np.ndarray) -> list[Values]:
+    ranks = pd.DataFrame(peers.T).rank(pct=True)
+    usual = ranks.median(axis=1)
+    with warnings.catch_warnings(action="ignore"):  # A constant column has no correlation.
+        typical = ranks.corrwith(usual).median()
+        own = pd.DataFrame(judged.T).rank().corrwith(usual).to_numpy()
+        lower, upper = np.nanmedian(np.nanquantile(peers, [0.15, 0.85], axis=1), axis=1)
+        usual_spread = np.nanmedian(_ranges(peers)[3])
+    # The consensus includes each sample, which lends it some agreement even in pure noise.
+    share_order = typical > _AGREEING + 0.7 / len(peers)
+    _, middle, _, spread = _ranges(judged)
+    unlike = are_other_kinds(judged, peers) | (share_order & (own < typical / 3))
+    fits = (lower <= middle) & (middle <= upper) & (usual_spread / 4 <= spread) & (spread <= usual_spread * 4)
+    alike = fits & (own > 0.7 * typical if share_order else True)
+    return [
+        Values.UNLIKE if is_unlike else Values.ALIKE if is_alike else Values.UNCLEAR
+        for is_unlike, is_alike in zip(unlike, alike, strict=True)
+    ]
+
+
+def _wholeness(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows hold varied whole numbers only, and which hold many fractions. Zeros say nothing."""
+    telling = np.isfinite(values) & (values != 0)
+    n_telling, n_fractions = telling.sum(axis=1), (telling & (values != np.round(values))).sum(axis=1)
+    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    is_judged = varies & (n_telling >= _FEWEST_CELLS)
+    return is_judged & (n_fractions == 0), is_judged & (2 * n_fractions > n_telling)
+
+
+def _ranges(values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The least, middle and greatest of each row, and the spread of its values other than zero."""
+    with warnings.catch_warnings(action="ignore"):
+        values = np.where(np.isfinite(values), values, np.nan)
+        bottom, top = np.nanquantile(np.where(values == 0, np.nan, values), [0.1, 0.9], axis=1)
+        return *np.nanquantile(values, [0, 0.5, 1], axis=1), top - bottom
+
+
+def _possible_summaries(
+    names: Sequence[str], signs: dict[int, Name], unlike: set[int]
+) -> Iterator[tuple[list[int], list[int]]]:
+    """Sets of columns that may be summaries, each with the samples that they would be computed from."""
+    rest = [place for place in range(len(names)) if place not in unlike]
+    foreign = {place for place in rest if signs.get(place) is Name.FOREIGN}
+    named = {place for place in rest if signs.get(place) not in (None, Name.PLAIN)}
+    rest = [place for place in rest if place not in foreign]
+    runs = [run for size in range(1, _LONGEST_RUN + 1) for run in (rest[:size], rest[-size:])]
+    tried = [foreign, named, *(foreign.union(run) for run in runs if signs.keys() >= set(run))]
+    for suspects in dict.fromkeys(map(frozenset, tried)):
+        yield sorted(suspects | unlike), [place for place in rest if place not in suspects]
+    groups: dict[str, list[int]] = defaultdict(list)
+    for place in rest:
+        groups[stem(names[place])] += [] if place in named else [place]
+    for group in list(groups.values()) if len(groups) <= _MOST_GROUPS else ():
+        yield sorted(foreign), group

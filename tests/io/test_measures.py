@@ -1,0 +1,148 @@
+"""Several measures for each sample, side by side or in a long table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import standout as so
+from standout import StandoutError
+
+NAMES = ["ctl_1", "ctl_2", "ko_1"]
+
+
+@pytest.fixture
+def families(counts):
+    """Make a table with a family of columns for each pattern, and return it with the first family."""
+
+    def families(*patterns):
+        reads, rng = counts(NAMES), np.random.default_rng(1)
+        kinds = [reads, (reads * 0.37).round(2), reads * 0 + rng.random(reads.shape).round(4)]
+        parts = (kind.rename(columns=pattern.format) for kind, pattern in zip(kinds, patterns, strict=False))
+        return pd.concat(parts, axis=1).sort_index(axis=1), reads
+
+    return families
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        ("{}_count", "{}_fpkm"),
+        ("{}_Read_Count", "{}_FPKM", "{}_TPM"),
+        ("count.{}", "FPKM.{}"),
+        ("{} (counts)", "{} (TPM)"),
+        ("{} MaxLFQ Intensity", "{} Intensity", "{} Spectral Count"),
+        ("{}", "{}_SE", "{} p-value"),
+        ("{}_mean", "{}_sd"),
+        ("{}.AVG_Signal", "{}.BEAD_STDERR"),
+        ("{}_tpm", "{}_whatever"),
+    ],
+)
+def test_known_measure_is_taken(read, families, patterns):
+    table, wanted = families(*patterns)
+    adata = read(table.assign(Length=range(900, 1100)).to_csv())
+    assert adata.to_df().T.to_dict() == wanted.to_dict()
+    assert len(so.get.left_out(adata)) == 1 + len(NAMES) * (len(patterns) - 1)
+
+
+def test_measure_option(read, families):
+    table, reads = families("{}_count", "{}_fpkm")
+    adata = read(table.to_csv(), measure="FPKM")
+    assert_array_equal(adata.X.T, (reads * 0.37).round(2))
+    assert so.get.input_format(adata) == {"measure": "fpkm", "scale": "linear"}
+    assert read(table.to_csv(), measure="none").n_obs == 6
+    with pytest.raises(StandoutError, match=r"no measure 'TPM'.*ctl_1_count"):
+        read(table.to_csv(), measure="TPM")
+
+
+def test_unknown_measures_are_told_by_their_values_and_asked_about(read, families):
+    table, reads = families("{}_hits", "{}_share")
+    with pytest.raises(StandoutError, match=r"'hits', 'share'.*measure='hits'"):
+        read(table.to_csv())
+    assert_array_equal(read(table.to_csv(), measure="hits").X.T, reads)
+
+
+@pytest.mark.parametrize("listed", ["{}", "{}_fpkm"])
+def test_sheet_may_name_the_samples_or_the_columns_of_a_measure(read, families, listed):
+    table, reads = families("{}_count", "{}_fpkm")
+    sheet = pd.DataFrame({"sample": map(listed.format, NAMES), "subject": list("abc")})
+    adata = read(table.to_csv(), sheet)
+    assert list(adata.obs["subject"]) == list("abc")
+    assert_array_equal(adata.X.T, reads if listed == "{}" else (reads * 0.37).round(2))
+
+
+@pytest.mark.parametrize("above", ["gene,a,a,b,b", ",a,,b,"])
+def test_header_of_samples_above_one_of_measures(read, above):
+    adata = read(f"{above}\ngene,TPM,count,TPM,count\ng1,0.5,1,2.5,3\ng2,4.5,5,6.5,7\n")
+    assert adata.to_df().to_dict("index") == {"a": {"g1": 1, "g2": 5}, "b": {"g1": 3, "g2": 7}}
+
+
+def test_file_of_one_sample(save):
+    path = save("gene,length,FPKM,reads,TPM\ng1,900,1.5,12,2.5\ng2,700,3.5,40,6.5\n", "P7.quant.csv")
+    assert so.read(path).to_df().to_dict("index") == {"P7": {"g1": 12, "g2": 40}}
+    assert_array_equal(so.read(path, measure="tpm").X, [[2.5, 6.5]])
+
+
+def melted(table, sample="Tissue", value="nTPM"):
+    long = table.reset_index().melt("gene", var_name=sample, value_name=value)
+    return long.sample(frac=1, random_state=0)
+
+
+def assert_holds(adata, table):
+    assert adata.shape == table.shape[::-1]
+    assert_array_equal(adata.to_df().loc[table.columns, table.index].T, table)
+
+
+@pytest.mark.parametrize("sample", ["Tissue", "Cell type", "Cancer", "sample"])
+@pytest.mark.parametrize("value", ["nTPM", "level"])
+def test_long_table(read, counts, sample, value):
+    table = counts(["gut", "lung", "skin"])
+    long = melted(table, sample, value).assign(**{"Gene name": lambda long: "ABC" + long["gene"]})
+    adata = read(long.to_csv())
+    assert_holds(adata, table)
+    assert list(adata.var["symbol"]) == ["ABC" + name for name in adata.var_names]
+
+
+def test_long_table_with_several_measures_and_gaps(read, counts):
+    table = counts(["gut", "lung", "skin"]).mask(lambda table: table % 10 == 3).dropna(how="all")
+    long = melted(table).dropna().assign(TPM=lambda long: long["nTPM"] / 2, pTPM=1.5)
+    assert_holds(read(long.to_csv(index=False)), table)
+    assert_holds(read(long.to_csv(index=False), measure="TPM"), table / 2)
+    with pytest.raises(StandoutError, match="several columns of values: 'u', 'v'"):
+        read(long.drop(columns="pTPM").rename(columns={"nTPM": "u", "TPM": "v"}).to_csv(index=False))
+
+
+def test_long_table_whose_samples_are_subjects_by_regions(read, counts):
+    table = counts([f"{subject}_{region}" for subject in ("01", "02", "03") for region in ("gut", "lung")])
+    long = melted(table, "both", "value")
+    long[["subject", "region"]] = long.pop("both").str.split("_", expand=True)
+    adata = read(long.assign(bmi=20.5 + long["subject"].astype(int)).to_csv(index=False))
+    assert_holds(adata, table)
+    assert adata.obs.loc["02_lung"].to_dict() == {"subject": "02", "region": "lung", "bmi": 22.5}
+
+
+def test_long_table_with_two_values_for_one_pair(read):
+    with pytest.raises(StandoutError, match="gives 'g1' in 'a' several values"):
+        read("gene,sample,value\ng1,a,1\ng2,a,2\ng1,b,3\ng2,b,4\ng1,a,5\n")
+
+
+def test_wells_of_a_qpcr_plate_are_averaged(read):
+    wells = {
+        "a,IL6": ["20", "21"],
+        "a,TNF": ["Undetermined", "35"],
+        "b,IL6": ["22", "22"],
+        "b,TNF": ["Undetermined"] * 2,
+    }
+    rows = [f"{pair},{ct}" for pair, cts in wells.items() for ct in cts]
+    adata = read("Well,Sample Name,Target Name,CT\n" + "".join(f"A{i},{row}\n" for i, row in enumerate(rows)))
+    assert_array_equal(adata.X, [[20.5, 35], [22, np.nan]])
+    assert so.get.input_format(adata)["scale"] == "ct"
+
+
+def test_repeated_genes_or_subjects_do_not_make_a_table_long(read):
+    probes = "gene,probe,a,b\n" + "".join(f"g{i // 2},p{i},{i},1\n" for i in range(8))
+    assert read(probes).shape == (2, 8)
+    cohort = "subject,region,TP53,ALB,TG,MYC\n" + "".join(
+        f"P{i},{r},{i},2,3,4\n" for i in range(4) for r in "xy"
+    )
+    assert read(cohort).shape == (8, 4)
