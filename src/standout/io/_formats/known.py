@@ -11,6 +11,8 @@ from standout.io._parsing.table import Table
 from standout.io._tables.hints import Hints
 from standout.io._tables.matrix import Matrix
 
+_WIDEST = 50_000  # A wider table has its genes in columns, and is in none of the formats of a tool.
+
 
 def lay_out(rows: list[Row], header: int | None) -> Layout:
     """Lay out a table from its first rows. `header` is the user's row of names, counted from 1."""
@@ -20,7 +22,8 @@ def lay_out(rows: list[Row], header: int | None) -> Layout:
 
 def read_known(table: Table, hints: Hints) -> tuple[str | None, Matrix | None]:
     """The format's name and the table's content, if it is in a named format."""
-    for module in (geo, gct, expression_atlas, maxquant, diann, cuffdiff, olink):
+    by_header = (expression_atlas, maxquant, diann, cuffdiff, olink) if len(table.names) <= _WIDEST else ()
+    for module in (geo, gct, *by_header):
         if (matrix := module.read(table, hints)) is not None:
             return module.NAME, matrix
     return None, None
