@@ -89,7 +89,7 @@ def test_a_swapped_sample_is_drawn_as_left_out(show, swapped):
     assert trace.locator(".call").count() == (swapped.obs["subject"] == "flu005").sum() - 1
     assert "sample left out" in page.text_content("#plot .keys")
     assert page.locator("#values tr.chosen s").count() == 1
-    assert "2 were excluded: 2 flagged as odd or as likely swaps" in words(page, "#paragraph")
+    assert "We excluded 2 samples flagged as odd or as likely swaps" in words(page, "#paragraph")
 
 
 def test_another_method_keeps_the_subject_and_the_order(show, flu):

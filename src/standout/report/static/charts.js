@@ -1,6 +1,7 @@
 // A gene's plots. They draw the entries of `Result.entries`; the `chosen` one may have `expected` values.
 
 const LONGEST_REGION = 30;
+const MOST_REGION_ROWS = 3;
 const MOST_NAMED_ROWS = 60;
 
 const longest = (labels) => labels.reduce((length, label) => Math.max(length, label.length), 0) * CHARACTER;
@@ -36,8 +37,8 @@ function profileChart(width, entries, regions, description) {
   const names = shortNames(mostMarked(traces), width < 420 ? 10 : 16);
   const [left, top, bottom] = [44, 8, 236];
   const right = width - 22 - longest([...names.values()]) * 1.1;
-  const gap = (right - left) / (regions.length - 0.5);
-  const x = (region) => +(left + (region + 0.25) * gap).toFixed(1);
+  const gap = (right - left) / regions.length;
+  const x = (region) => +(left + (region + 0.5) * gap).toFixed(1);
   const drawn = [...traces.flatMap(({ points, leftOut }) => [...points, ...leftOut]), ...expected];
   const y = linearScale(extent(drawn.map(([, value]) => value)), bottom, top);
   const placed = (points) => points.map(([region, value]) => [x(region), y(value)]);
@@ -93,20 +94,19 @@ function profileChart(width, entries, regions, description) {
   );
 }
 
-/** The regions' `names`, turned upright where they would touch, and the height at which they `end`. */
+/** The regions' `names`, wrapped or else turned upright where they would touch, and the height where they `end`. */
 function regionAxis(regions, x, gap, bottom) {
+  const stacks = regions.map((label) => wrapped(label, gap));
+  const isLevel = stacks.every((rows) => rows.length <= MOST_REGION_ROWS && longest(rows) * 0.9 < gap - 4);
+  const level = (rows, region) =>
+    svg("g", {}, rows.map((row, place) => caption(row, x(region), bottom + 12 + place * LINE, "middle")));
   const labels = shortened(regions, LONGEST_REGION);
-  const upright = longest(labels) * 0.9 > gap - 4;
-  const every = upright ? Math.ceil(11 / gap) : 1;
-  const names = labels.map((label, region) => {
-    if (region % every) return undefined;
-    return upright
-      ? caption(label, x(region), bottom + 8, "end", { transform: `rotate(-90 ${x(region)} ${bottom + 8})` })
-      : caption(label, x(region), bottom + 12, "middle");
-  });
+  const upright = (label, region) =>
+    region % Math.ceil(11 / gap) === 0 &&
+    caption(label, x(region), bottom + 8, "end", { transform: `rotate(-90 ${x(region)} ${bottom + 8})` });
   return {
-    names: svg("g", { class: "regions" }, names),
-    end: bottom + (upright ? longest(labels) + 12 : 24),
+    names: svg("g", { class: "regions" }, isLevel ? stacks.map(level) : labels.map(upright)),
+    end: bottom + 12 + (isLevel ? Math.max(...stacks.map((rows) => rows.length)) * LINE : longest(labels)),
   };
 }
 

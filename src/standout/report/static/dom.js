@@ -17,9 +17,13 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 
-/** A name that may wrap after an underscore or a dot, as it would at a space. */
-const breakable = (label) =>
-  label.split(/(?<=[_.])(?=\D)/).map((part, place) => [place > 0 && html("wbr"), part]);
+const LONGEST_UNBROKEN = 12;
+
+/** A short name stays on one line. A long one may wrap after an underscore or a dot, as it would at a space. */
+function breakable(label) {
+  if (label.length <= LONGEST_UNBROKEN) return html("span", { class: "unbroken" }, label);
+  return label.split(/(?<=[_.])(?=\D)/).map((part, place) => [place > 0 && html("wbr"), part]);
+}
 
 function button(label, action, attributes = {}) {
   const element = html("button", { type: "button", ...attributes }, label);

@@ -82,7 +82,7 @@ function wrapped(text, width) {
     if (rows.at(-1) && (rows.at(-1) + word).length * CHARACTER > width) rows.push("");
     rows[rows.length - 1] += `${word} `;
   }
-  return rows;
+  return rows.map((row) => row.trim());
 }
 
 /** A plot as a file that explains itself: on white, under a title and a sentence. */
