@@ -1,6 +1,7 @@
 """`standout report`."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 import click
 
@@ -17,14 +18,16 @@ from standout.errors import require
     "--output", "-o", type=options.FILE, help="File or folder.  [default: report.html beside RESULTS]"
 )
 @click.option("--key", help="The result to lead with.  [default: the recommended test]")
-def report(results: Path, output: Path | None, key: str | None) -> None:
-    """Write the HTML report from a results file."""
+@click.option("--subject", metavar="ID", help="Report on one subject and name no other, in report-ID.html.")
+def report(results: Path, output: Path | None, key: str | None, subject: str | None) -> None:
+    """Write the HTML report from a results file, on the whole study or on one subject."""
     from standout.cli.inputs import is_large
 
     output = output or results.parent
-    page = output if output.suffix and not output.is_dir() else output / REPORT
+    name = REPORT if subject is None else f"report-{quote(subject, safe='')}.html"
+    page = output if output.suffix and not output.is_dir() else output / name
     require(
         page.suffix.lower() in (".html", ".htm"), f"The report's name must end in .html, unlike {page.name}."
     )
-    so.report.write(so.read(results, backed=is_large(results)), page, key=key)
+    so.report.write(so.read(results, backed=is_large(results)), page, key=key, subject=subject)
     click.echo(f"Wrote {page}")

@@ -17,6 +17,7 @@ from ._parts import raw_expression as raw_expression
 from ._parts import values_at as values_at
 from ._parts import values_of as values_of
 from ._quantiles import quantiles as quantiles
+from ._ranking import ranking as ranking
 from ._reading import input_format as input_format
 from ._reading import left_out as left_out
 from ._record import filters as filters

@@ -42,7 +42,7 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
         table[f"gene_{column}" if column in table else column] = values.take(columns)
     if positions:
         table["position"] = columns
-    order = _best_first(table, stored.record["rank_by"].split())
+    order = best_first(table, stored.record["rank_by"].split())
     for name in stored.labels:
         table[name] = pd.Index(table[name].categories).array.take(table[name].codes, allow_fill=True)
     return pd.DataFrame({name: values.take(order) for name, values in table.items()}, copy=False)
@@ -84,7 +84,7 @@ def _at_calls(
     return read_rows(held, needed)[rows, columns] if len(needed) else np.empty(0, held.dtype)
 
 
-def _best_first(table: dict[str, Any], rank_by: list[str]) -> NDArray[np.intp]:
+def best_first(table: dict[str, Any], rank_by: list[str]) -> NDArray[np.intp]:
     keys = []
     for entry in rank_by:
         name = entry.removeprefix("-")

@@ -18,7 +18,8 @@ def samples(adata: AnnData, key: str) -> pd.DataFrame:
     """One row for each sample: its subject or tissue, and the result's values for it, such as quality flags.
 
     A subject result also gives the `region` and, if it compared groups, whether the sample is a `reference`.
-    `flagged` joins the subject test's two flags, for odd and for swapped samples.
+    `flagged` joins the subject test's two flags, for odd and for swapped samples, and `left_out` says why
+    that test did not use a sample; it is empty where it did.
     """
     stored = Stored(adata, key)
     units, parameters = stored.units, stored.parameters
@@ -36,6 +37,7 @@ def samples(adata: AnnData, key: str) -> pd.DataFrame:
     columns |= {name: stored.read("obs", name).array for name in stored.names("obs")}
     if "odd_sample" in columns:
         columns["flagged"] = columns["odd_sample"] | (columns["swap_with"] != "")
+        columns.setdefault("left_out", _left_out(columns, parameters["exclude_flagged"]))
     return pd.DataFrame(columns, adata.obs_names.rename("sample"))
 
 
@@ -49,6 +51,18 @@ def sketches(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
         set(STAGES) <= set(stored.names("obsm")), f"{key!r} corrects nothing. Run so.tl.subject_outliers."
     )
     return {stage: pd.DataFrame(dense(stored.read("obsm", stage)), adata.obs_names) for stage in STAGES}
+
+
+def _left_out(columns: dict[str, Any], excluded: bool) -> pd.Categorical:
+    """For results that store only the flags and scores."""
+    causes = {
+        "it looks like another subject's": excluded & np.asarray(columns["swap_with"] != ""),
+        "it is odd as a whole": excluded & np.asarray(columns["odd_sample"]),
+        "it has no values, or too few samples are like it in region and covariates": np.isnan(
+            np.asarray(columns["odd_score"])
+        ),
+    }
+    return pd.Categorical(np.select(list(causes.values()), list(causes), ""))
 
 
 def _categories(found: Grouping) -> pd.Categorical:

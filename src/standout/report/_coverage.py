@@ -7,10 +7,6 @@ from anndata import AnnData
 from standout import get
 from standout.report._wording import text
 
-SWAPPED = "it looks like another subject's"
-ODD = "it is odd as a whole"
-UNCOMPARED = "it has no values, or too few samples are like it in region and covariates"
-
 
 class Coverage:
     """A pair is one subject or tissue at one gene.
@@ -24,7 +20,7 @@ class Coverage:
     ) -> None:
         self._samples, self._genes, self._unit = samples, genes, about.unit
         self.n_genes = int((genes["status"] == "tested").sum())
-        self.left_out = _left_out(about, samples)
+        self.left_out = samples.get("left_out", pd.Series("", samples.index)).astype(str)
         self.by_gene = self.by_unit = None
         if "pvalues" in about.genome_wide:
             tested = get.pvalues(adata, about.key).notna()
@@ -75,13 +71,3 @@ class Coverage:
             for subject, has in zip(present.index, present.to_numpy(), strict=True)
             if not has.all()
         }
-
-
-def _left_out(about: get.Description, samples: pd.DataFrame) -> pd.Series:
-    causes = pd.Series("", samples.index, object)
-    if "flagged" in samples:
-        causes[samples["odd_score"].isna().to_numpy()] = UNCOMPARED
-        if about.parameters["exclude_flagged"]:
-            causes[samples["odd_sample"].to_numpy()] = ODD
-            causes[(samples["swap_with"] != "").to_numpy()] = SWAPPED
-    return causes

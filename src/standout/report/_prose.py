@@ -14,10 +14,15 @@ from standout.report._names import GeneNames
 
 
 class MethodsText:
-    """`paragraph` is plain text, and `references` holds the works that it cites, in alphabetical order."""
+    """`paragraph` is plain text, and `references` holds the works that it cites, in alphabetical order.
 
-    def __init__(self, adata: AnnData, findings: Sequence[Finding], names: GeneNames) -> None:
-        self._adata, self._names = adata, names
+    An `anonymous` paragraph gives no label of the study, since a group may be named after its subjects.
+    """
+
+    def __init__(
+        self, adata: AnnData, findings: Sequence[Finding], names: GeneNames, *, anonymous: bool = False
+    ) -> None:
+        self._adata, self._names, self._anonymous = adata, names, anonymous
         self._cited: set[str] = set()
         texts = _wording.text("methods")
         sentences = [self._fill(texts["opening"], findings[0])]
@@ -36,6 +41,7 @@ class MethodsText:
             record=finding.about.record,
             p=finding.about.parameters,
             finding=finding,
+            anonymous=self._anonymous,
             names=self._names,
             pseudobulk=self._adata.uns.get("pseudobulk"),
             input=get.input_format(self._adata),

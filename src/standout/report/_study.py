@@ -11,7 +11,7 @@ from standout.report._payload import Payload
 from standout.report._prose import MethodsText
 from standout.report._quality import Quality, calibration
 
-SCRIPTS = "result verdict columns view drawing marks charts qq values detail takeaway table main"
+SCRIPTS = "result verdict columns view drawing marks charts qq values detail takeaway table study"
 
 
 def study_page(adata: AnnData, key: str) -> str:

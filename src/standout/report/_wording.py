@@ -31,7 +31,7 @@ def environment(folder: str, *, autoescape: bool) -> jinja2.Environment:
     )
     found.filters |= {
         style.__name__: style
-        for style in (whole, counted, number, chance, percent, ordinal, fold, series, view)
+        for style in (whole, counted, number, chance, level, percent, ordinal, fold, series, view)
     }
     return found
 
@@ -50,6 +50,10 @@ def chance(value: float) -> str:
         digits, _, exponent = f"{value:.1e}".partition("e")
         return f"{digits}e\N{MINUS SIGN}{-int(exponent)}"
     return f"{value:#.2g}" if 0 < value < 1 else number(value)
+
+
+def level(log2: float) -> str:
+    return "\N{EN DASH}" if math.isnan(log2) else f"{log2:z.2f}".replace("-", "\N{MINUS SIGN}")
 
 
 def percent(share: float) -> str:

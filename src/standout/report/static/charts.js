@@ -99,7 +99,11 @@ function regionAxis(regions, x, gap, bottom) {
   const stacks = regions.map((label) => wrapped(label, gap));
   const isLevel = stacks.every((rows) => rows.length <= MOST_REGION_ROWS && longest(rows) * 0.9 < gap - 4);
   const level = (rows, region) =>
-    svg("g", {}, rows.map((row, place) => caption(row, x(region), bottom + 12 + place * LINE, "middle")));
+    svg(
+      "g",
+      {},
+      rows.map((row, place) => caption(row, x(region), bottom + 12 + place * LINE, "middle")),
+    );
   const labels = shortened(regions, LONGEST_REGION);
   const upright = (label, region) =>
     region % Math.ceil(11 / gap) === 0 &&

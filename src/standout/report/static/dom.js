@@ -31,8 +31,9 @@ function button(label, action, attributes = {}) {
   return element;
 }
 
-/** Paper cannot be unfolded, so what is folded opens for printing. */
-function unfoldForPrinting() {
+/** Every sheet gets the page's title. Paper cannot be unfolded, so what is folded opens. */
+function prepareForPaper() {
+  document.documentElement.style.setProperty("--running-title", `"${CSS.escape(document.title)}"`);
   let folded = [];
   addEventListener("beforeprint", () => {
     folded = [...document.querySelectorAll("details:not([open])")];

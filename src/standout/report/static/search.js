@@ -3,6 +3,7 @@
 // Commas and semicolons part alternatives. Within one, genes are looked for in the subjects or tissues named.
 
 const MOST_WORDS = 12;
+const MOST_ANSWERS = 300;
 const MOST_SUGGESTIONS = 6;
 
 /** "Bone_Marrow" and "bone marrow" are one name. */
@@ -51,6 +52,7 @@ class Search {
    * that it names in full. `unknown` holds the words that name nothing.
    */
   constructor(text, units = []) {
+    this.text = text;
     this.units = units;
     this.unitIndex = nameIndex(units);
     this.clauses = [];
@@ -126,5 +128,30 @@ function unknownWord(search, word, retype) {
   );
 }
 
-const retyped = (text, word, replacement) =>
-  text.replace(/[^\s,;]+/g, (own) => (own === word ? replacement : own));
+/**
+ * List the search's unknown words, and an answer for each item. `retype` gets the text with an offered name in
+ * place of a word. `answer` gives an item's `gene`, its `verdict`, and perhaps a function to `show` it.
+ */
+function showAnswers(search, retype, items, answer) {
+  const replace = (word, name) =>
+    retype(search.text.replace(/[^\s,;]+/g, (own) => (own === word ? name : own)));
+  const line = ({ gene, verdict, show }) => {
+    const name = html("strong", {}, geneName(gene));
+    return html(
+      "li",
+      {},
+      show ? button(name, show, { class: "link" }) : name,
+      " ",
+      html("small", {}, geneId(gene)),
+      " ",
+      verdict,
+    );
+  };
+  const lines = [
+    ...search.unknown.slice(0, MOST_ANSWERS).map((word) => unknownWord(search, word, replace)),
+    ...items.slice(0, MOST_ANSWERS).map(answer).map(line),
+  ];
+  const rest = search.unknown.length + items.length - lines.length;
+  if (rest) lines.push(html("li", {}, `And ${whole(rest)} more: search for fewer at a time.`));
+  byId("answers").replaceChildren(...lines);
+}

@@ -1,7 +1,6 @@
 // The table of hits and its form. Only one page of rows is ever in the document, so its length costs little.
 
 const PAGE = 20;
-const MOST_ANSWERS = 300;
 const NOTHING_CHOSEN = { gene: "", for: "" };
 
 class HitsTable {
@@ -104,8 +103,7 @@ class HitsTable {
 
   /** Answer for each name in the search that the table does not show. */
   drawAnswers(withoutRow) {
-    const { result, search, settings } = this.view;
-    const retype = (word, name) => this.change({ search: retyped(settings.search, word, name) });
+    const { result, search } = this.view;
     const answer = ({ gene, unit }) => {
       const entries = result.entries(gene);
       const verdict =
@@ -114,18 +112,9 @@ class HitsTable {
         this.choosePair({ gene, unit });
         this.revealDetail();
       };
-      const name = button(html("strong", {}, geneName(gene)), show, { class: "link" });
-      return html("li", {}, name, " ", html("small", {}, geneId(gene)), " ", verdict);
+      return { gene, verdict, show };
     };
-    const rest = [search.unknown, withoutRow].reduce(
-      (sum, all) => sum + Math.max(all.length - MOST_ANSWERS, 0),
-      0,
-    );
-    byId("answers").replaceChildren(
-      ...search.unknown.slice(0, MOST_ANSWERS).map((word) => unknownWord(search, word, retype)),
-      ...withoutRow.slice(0, MOST_ANSWERS).map(answer),
-      ...(rest ? [html("li", {}, `And ${whole(rest)} more: search for fewer at a time.`)] : []),
-    );
+    showAnswers(search, (text) => this.change({ search: text }), withoutRow, answer);
   }
 
   /** Show the page that holds this place among the matching rows. */

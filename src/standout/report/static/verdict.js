@@ -14,7 +14,9 @@ function whyUnitUntested(result, { label, cells, pvalue, called }) {
   if (!nRegions) return "it has no measured value there";
   if (nRegions < result.fewestRegions)
     return `it has values in ${counted(nRegions, "region")}, and ${result.name} needs ${result.fewestRegions}`;
-  return Number.isNaN(pvalue) ? "the other values in its regions are too few, or too nearly equal, to judge it by" : "";
+  return Number.isNaN(pvalue)
+    ? "the other values in its regions are too few, or too nearly equal, to judge it by"
+    : "";
 }
 
 const onlyCandidates = (result, qvalue) =>

@@ -30,6 +30,6 @@ for (const holder of document.querySelectorAll("[data-points]")) {
 
 for (const box of document.querySelectorAll("main .scroll:not(#values)")) hintAtScrolling(box);
 
-unfoldForPrinting();
+prepareForPaper();
 addEventListener("beforeprint", () => byId("printed").replaceChildren(...printedHits(table.view)));
 addEventListener("afterprint", () => byId("printed").replaceChildren());

@@ -1,0 +1,98 @@
+"""The report on one subject.
+
+The page is given only what `Subject` holds, which is the subject's own values and summaries of the others.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from standout import get
+from standout.report._findings import Finding
+from standout.report._names import GeneNames
+from standout.report._packing import Json, as_column, packed
+from standout.report._page import render
+from standout.report._prose import MethodsText
+from standout.report._quality import sample_checks
+from standout.report._wording import text
+
+MOST_CALLS = 300
+NEAREST = 20
+MOST_SEARCHED = 100_000
+WIDEST_LOG2FC = 4
+FEWEST_PEERS = 5  # The mean of fewer subjects' calls says too much about each.
+
+
+class Subject:
+    """`table` is the subject's ranking, and `samples` its samples, with the outcome of each of `checks`."""
+
+    def __init__(self, finding: Finding, table: pd.DataFrame, label: str) -> None:
+        self.label, self.table = label, table
+        self.fdr = finding.about.parameters["fdr"]
+        self.tested, self.calls = table[table["rank"].notna()], table[table["called"]]
+        self.listed = self.tested.head(
+            min(len(self.calls), MOST_CALLS) + NEAREST * (len(self.calls) <= MOST_CALLS)
+        )
+        is_limited = bool(finding.about.parameters.get("candidates"))
+        self.candidates = table[table["qvalue"].notna() & is_limited]
+        self.why_untested = finding.coverage.untested_units.get(label)
+
+        is_own = (finding.samples["subject"] == label).to_numpy()
+        self.checks = [
+            check._replace(ran=check.ran[is_own], failed=check.failed[is_own])
+            for check in sample_checks(finding)
+        ]
+        self.samples = finding.samples.loc[is_own, ["region", "left_out", "flagged", "odd_score"]]
+        self.has_regions = len(finding.regions) > 1
+        others = finding.burden["total"].drop(label, errors="ignore")
+        self.usual_calls = others.mean() if len(others) >= FEWEST_PEERS else None
+
+    @property
+    def reach(self) -> int:
+        """The whole number of doublings that the drawn ranges span on each side."""
+        drawn = np.abs([*self.listed["log2fc"], *self.candidates["log2fc"]])
+        return min(math.ceil(np.fmax.reduce(drawn, initial=1)), WIDEST_LOG2FC)
+
+    @property
+    def untested(self) -> list[tuple[str, int]]:
+        counts = self.table["status"].value_counts().drop("tested", errors="ignore")
+        return [(text("terms")["status"].get(status, status), count) for status, count in counts.items()]
+
+
+def subject_page(adata: AnnData, key: str, subject: str) -> str:
+    table = get.ranking(adata, key, subject)
+    finding, names = Finding(adata, key), GeneNames(adata)
+    own = Subject(finding, table, str(subject))
+    return render(
+        "subject.html",
+        ["subject"],
+        data=_data(own, names.noun),
+        subject=own,
+        noun=names.noun,
+        about=finding.texts["about"],
+        terms=text("terms"),
+        methods=MethodsText(adata, [finding], names, anonymous=True),
+    )
+
+
+def _data(subject: Subject, noun: str) -> Json:
+    """The whole ranking, for the search and the download."""
+    table = subject.table.head(MOST_SEARCHED)
+    genes = {
+        "ids": table["gene"].tolist(),
+        "symbols": table["symbol"].mask(table["symbol"] == table["gene"], "").tolist(),
+        "complete": len(table) == len(subject.table),
+        "noun": noun,
+    }
+    columns = {
+        name: packed(as_column(values)) for name, values in table.drop(columns=["gene", "symbol"]).items()
+    }
+    return {
+        "genes": genes,
+        "subject": subject.label,
+        "columns": columns,
+        "nTested": len(subject.tested),
+        "reasons": text("terms")["status"],
+    }

@@ -1,0 +1,114 @@
+"""The report that goes into one patient's file."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from report_pages import downloaded, pdf_pages, read_tsv, search, words
+
+import standout as so
+from standout.cli import main
+
+KEY = "subject_outliers"
+
+
+def others_labels(adata, subject):
+    others = adata.obs[adata.obs["subject"] != subject]
+    return {*others["subject"], *others.index}
+
+
+def labels_in(path, labels):
+    page = path.read_text("utf-8")
+    return {label for label in labels if label in page}
+
+
+def test_it_lists_the_getters_table_called_or_not(show, flu):
+    table, page = so.get.ranking(flu, KEY, "flu005"), show(flu, subject="flu005")
+    n_calls = table["called"].sum()
+    assert page.locator("#ranked tbody th.name").all_inner_texts() == list(table["symbol"][: n_calls + 20])
+    assert page.locator("#ranked tr.uncalled").count() == 20
+    gstt1 = table.set_index("symbol").loc["GSTT1"]
+    assert f"{gstt1.observed:.2f} {gstt1.expected:.2f}" in words(page, "#ranked tr:has-text('GSTT1')")
+    saved = read_tsv(downloaded(page, "Download"))
+    assert list(saved["gene"]) == list(table["gene"])
+    numbers = table.select_dtypes("number")
+    pd.testing.assert_frame_equal(saved[numbers.columns], numbers, check_dtype=False, rtol=1e-6, atol=0)
+
+
+def test_any_gene_can_be_looked_up(show, flu):
+    quiet, page = so.get.ranking(flu, KEY, "flu005").iloc[999], show(flu, subject="flu005")
+    answers = search(page, f"GSTT1; {quiet.symbol}\tNOSUCH1")
+    assert "GSTT1  Called:" in answers and "NOSUCH1 is not in the data" in answers
+    assert f"{quiet.symbol}  Tested, and not called" in answers and "number 1,000 of" in answers
+    assert f"A {quiet.detectable_fold:.1f}-fold change could have been detected" in answers
+
+
+def test_a_swap_names_neither_the_partner_nor_its_values(show, flu, tmp_path):
+    adata = flu.copy()
+    pair = [np.flatnonzero(adata.obs["subject"] == subject)[0] for subject in ("flu001", "flu005")]
+    adata.X[pair] = adata.X[pair[::-1]]
+    so.tl.subject_outliers(adata, scale="log2")
+    page = show(adata, subject="flu001")
+    assert "no: it looks like another subject" in words(page, "#quality")
+    assert labels_in(tmp_path / "report.html", others_labels(adata, "flu001")) == set()
+    # The sample under this label is really that of a subject who lacks GSTT1.
+    sound = adata[adata.obs["subject"] == "flu001", "GSTT1"].X[1:]
+    observed = read_tsv(downloaded(page, "Download")).set_index("gene").loc["GSTT1", "observed"]
+    assert observed == pytest.approx(sound.mean(), abs=0.2)
+
+
+def test_options_that_hold_labels_stay_out(flu, tmp_path):
+    adata = flu.copy()
+    adata.obs["role"] = np.where(adata.obs["subject"].isin(["flu005", "flu012"]), "case", "kin of flu012")
+    so.tl.subject_outliers(adata, scale="log2", group="role", reference="kin of flu012", key_added="flu012")
+    so.report.write(adata, tmp_path / "own.html", key="flu012", subject="flu005")
+    assert labels_in(tmp_path / "own.html", others_labels(adata, "flu005")) == set()
+
+
+@pytest.mark.parametrize("n_subjects", [4, 6, 8])
+def test_no_number_is_another_subjects_value_even_in_a_tiny_cohort(show, n_subjects):
+    """A minimum, maximum or median of three, five or seven others would be one of their values."""
+    adata = so.datasets.simulate(n_subjects=n_subjects, n_regions=1, n_genes=500, n_outliers=0)
+    so.tl.subject_outliers(adata, scale="log2")
+    table = read_tsv(downloaded(show(adata, subject=adata.obs["subject"].iloc[0]), "Download")).set_index(
+        "gene"
+    )
+    others = adata[1:, table.index].X
+    for name, values in table.select_dtypes(float).items():
+        assert (np.abs(others - values.to_numpy()) < 1e-4).any(axis=0).mean() < 0.02, name
+
+
+def test_an_untested_subject_gets_no_clean_bill(show):
+    adata = so.datasets.simulate(n_subjects=12, n_genes=300)
+    subject = adata.obs["subject"].iloc[0]
+    adata.X[adata.obs["subject"] == subject] = np.nan
+    so.tl.subject_outliers(adata, scale="log2")
+    page = show(adata, subject=subject)
+    assert f"{subject} could not be tested" in words(page, "#summary")
+    assert "No outliers" not in words(page, "main") and "no sign" not in words(page, "main")
+    assert "Not tested" in search(page, adata.var_names[0])
+
+
+def test_it_prints_with_the_subjects_name_on_every_sheet(show, flu):
+    table, page = so.get.ranking(flu, KEY, "flu005"), show(flu, subject="flu005")
+    sheets = pdf_pages(page.pdf(format="A4"))
+    assert len(sheets) <= 3 and all("flu005" in sheet for sheet in sheets)
+    assert set(table["symbol"][:20]) <= set(" ".join(sheets).split())
+    assert "Download" not in " ".join(sheets)
+
+
+def test_it_fits_a_phone(show, flu):
+    assert show(flu, subject="flu005", width=360).evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_command_keeps_the_studys_report_and_other_subjects(flu, tmp_path):
+    adata = flu.copy()
+    adata.obs["subject"] = adata.obs["subject"].cat.rename_categories(
+        {"flu005": "../A/1", "flu012": ".._A_1"}
+    )
+    so.write(adata, tmp_path / "results.h5ad")
+    for options in ([], ["--subject", "../A/1"], ["--subject", ".._A_1"]):
+        assert CliRunner().invoke(main, ["report", str(tmp_path / "results.h5ad"), *options]).exit_code == 0
+    pages = {path.name for path in tmp_path.glob("*.html")}
+    assert pages == {"report.html", "report-..%2FA%2F1.html", "report-.._A_1.html"}
+    assert labels_in(tmp_path / "report-.._A_1.html", others_labels(adata, ".._A_1")) == set()
