@@ -77,7 +77,7 @@ def test_names_are_found_as_people_type_them(show, atlas):
     for typed, rows in {
         "bone marrow": "tissue == 'Bone_Marrow'",
         "liver": "tissue == 'Liver'",
-        "Brain, cortex": "tissue == 'Brain, cortex'",
+        "Brain, cortex; liver": "tissue in ('Brain, cortex', 'Liver')",
         "fetal_liver; bone marrow": "tissue in ('Bone_Marrow', 'Fetal liver')",
         "ENSG00000000000": "symbol == 'AKR1C3'",
         "CA1 bone marrow": "symbol == 'CA1' and tissue == 'Bone_Marrow'",

@@ -40,6 +40,17 @@ def test_a_subject_without_a_value_is_not_said_to_be_tested(show, cohort):
     assert "Of the 5,600 pairs of subject and gene, 5,599 could be tested" in words(page, "#paragraph")
 
 
+def test_an_untested_subject_does_not_look_like_one_without_hits(show, cohort):
+    lacking, other = cohort.obs["subject"].cat.categories[:2]
+    cohort.X[cohort.obs["subject"] == lacking] = np.nan
+    so.tl.subject_outliers(cohort, scale="log2")
+    page = show(cohort, address=f"#in={lacking}")
+    assert f"{lacking} was not tested at all: it has no value" in page.inner_text("#answers")
+    page.select_option("[name=in]", "")
+    assert search(page, other) == f"{other} was tested at 400 of 400 genes."
+    assert lacking not in page.inner_text(".bars")
+
+
 def test_a_gene_that_a_method_screened_out_says_so(show, flu, hits):
     page = show(flu)
     quiet = flu.var_names[(flu.var["eva_status"] == "sd not in top") & ~flu.var_names.isin(hits.gene)][0]

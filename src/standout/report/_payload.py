@@ -59,7 +59,7 @@ class Payload:
 
         genes = {"ids": names.ids[named].tolist(), "symbols": names.symbols[named].tolist()}
         self.data: Json = {
-            "genes": genes | {"complete": all_named, "noun": names.noun},
+            "genes": genes | {"complete": all_named, "noun": names.noun, "total": adata.n_vars},
             "designs": [],
             "sources": [],
         }
@@ -99,6 +99,7 @@ class Payload:
             | {"labels": [terms["status"].get(code, code) for code in status.categories]},
             "tested": status.categories.get_indexer(["tested"]).item(),
             "nTested": None if coverage.by_gene is None else packed(coverage.by_gene[self._named]),
+            "nTestedOfUnit": None if coverage.by_unit is None else coverage.by_unit.tolist(),
             "untestedUnits": list(coverage.untested_units.items()),
             "design": self._design(finding),
         }

@@ -21,8 +21,8 @@ function nameIndex(...lists) {
   for (const names of lists) {
     names.forEach((name, item) => {
       const key = plain(withoutVersion(name));
-      if (!index.has(key)) index.set(key, []);
-      if (key && !index.get(key).includes(item)) index.get(key).push(item);
+      if (key && !index.has(key)) index.set(key, []);
+      index.get(key)?.push(item);
     });
   }
   return index;
@@ -34,7 +34,7 @@ const geneIndex = () => (builtGeneIndex ??= nameIndex(DATA.genes.ids, DATA.genes
 /** The items with this name, in which * stands for anything. */
 function named(index, text) {
   const key = plain(withoutVersion(text));
-  if (!key.includes("*")) return index.get(key) ?? [];
+  if (!key.includes("*")) return [...new Set(index.get(key))];
   const [first, ...parts] = key.split("*");
   const last = parts.pop();
   const fits = (name) => {
@@ -57,8 +57,11 @@ class Search {
     this.unitIndex = nameIndex(units);
     this.clauses = [];
     this.unknown = [];
-    const isOneName = !text.includes("*") && this.#term(text);
-    for (const part of isOneName ? [text] : text.split(/[,;]/)) this.#read(part.split(/\s+/).filter(Boolean));
+    // A name may hold a comma or a semicolon itself.
+    const parts = (own, mark) => (!own.includes("*") && this.#term(own) ? [own] : own.split(mark));
+    for (const clause of parts(text, ";").flatMap((part) => parts(part, ","))) {
+      this.#read(clause.split(/\s+/).filter(Boolean));
+    }
   }
 
   matches(gene, unit) {
@@ -113,7 +116,7 @@ class Search {
 
 /** An item that says that a word names nothing, and offers like names. `retype` puts one in its place. */
 function unknownWord(search, word, retype) {
-  const names = word.includes("*") ? [] : search.resembling(word);
+  const names = word.includes("*") || search.unknown.length > MOST_SUGGESTIONS ? [] : search.resembling(word);
   const offer = (label, text) => [button(label, () => retype(word, text), { class: "link" }), " "];
   return html(
     "li",
@@ -130,9 +133,10 @@ function unknownWord(search, word, retype) {
 
 /**
  * List the search's unknown words, and an answer for each item. `retype` gets the text with an offered name in
- * place of a word. `answer` gives an item's `gene`, its `verdict`, and perhaps a function to `show` it.
+ * place of a word. `answer` gives an item's `gene`, its `verdict`, and perhaps a function to `show` it. `notes`
+ * stand first.
  */
-function showAnswers(search, retype, items, answer) {
+function showAnswers(search, retype, items, answer, notes = []) {
   const replace = (word, name) =>
     retype(search.text.replace(/[^\s,;]+/g, (own) => (own === word ? name : own)));
   const line = ({ gene, verdict, show }) => {
@@ -153,5 +157,5 @@ function showAnswers(search, retype, items, answer) {
   ];
   const rest = search.unknown.length + items.length - lines.length;
   if (rest) lines.push(html("li", {}, `And ${whole(rest)} more: search for fewer at a time.`));
-  byId("answers").replaceChildren(...lines);
+  byId("answers").replaceChildren(...notes.map((note) => html("li", {}, note)), ...lines);
 }

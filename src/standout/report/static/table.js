@@ -114,7 +114,8 @@ class HitsTable {
       };
       return { gene, verdict, show };
     };
-    showAnswers(search, (text) => this.change({ search: text }), withoutRow, answer);
+    const notes = this.view.wholeUnits.map((unit) => unitCoverage(result, unit)).filter(Boolean);
+    showAnswers(search, (text) => this.change({ search: text }), withoutRow, answer, notes);
   }
 
   /** Show the page that holds this place among the matching rows. */

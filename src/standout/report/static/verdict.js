@@ -48,6 +48,15 @@ function unitVerdict(result, gene, entry) {
   return `No call in ${label}.${doubt}${elsewhere}`;
 }
 
+/** How much of a subject or tissue was tested; empty if the method does not say. */
+function unitCoverage(result, unit) {
+  const label = result.units[unit];
+  if (result.untestedUnits.has(label))
+    return `${label} was not tested at all: ${result.untestedUnits.get(label)}.`;
+  if (!result.nTestedOfUnit) return "";
+  return `${label} was tested at ${whole(result.nTestedOfUnit[unit])} of ${counted(DATA.genes.total, DATA.genes.noun)}.`;
+}
+
 /** A gene as a whole. */
 function geneVerdict(result, gene, entries) {
   if (result.whyNotTested(gene)) return `Left out by ${result.name}. ${result.whyNotTested(gene)}`;

@@ -102,6 +102,14 @@ class View {
     return [...new Map(pairs.map((pair) => [`${pair.gene} ${pair.unit}`, pair])).values()];
   }
 
+  /** The units whose every gene was asked for. */
+  get wholeUnits() {
+    const { result, settings, search } = this;
+    const named = search.clauses.flatMap(({ genes, units }) => (genes ? [] : [...units]));
+    const filtered = search.clauses.length || !result.columns.unit ? -1 : result.units.indexOf(settings.in);
+    return [...new Set(filtered < 0 ? named : [filtered])];
+  }
+
   /** The method, search, filters and order, for the head of a printed table. */
   get description() {
     const { search } = this.settings;
