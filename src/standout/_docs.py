@@ -34,7 +34,8 @@ SUBJECTS = ANALYSIS | {
 TISSUES = ANALYSIS | {
     "region": (
         "The column of `obs` that names each sample's tissue; samples of one tissue are replicates. "
-        "Without that column, each sample is a tissue."
+        "Without that column, each sample is a tissue, unless names such as gut-1 and gut-2 count off "
+        'replicates. `"name_stem"` groups by such names, and `None` never does.'
     ),
     "subject": "The column of `obs` that names each sample's donor, if there is one.",
 }

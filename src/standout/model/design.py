@@ -11,6 +11,7 @@ from pandas.api.types import is_numeric_dtype
 from standout._settings import log
 from standout.errors import StandoutError, UnsuitableDesignError, listing, require
 from standout.model.labels import Grouping, grouping, load_annotations
+from standout.model.name_stems import NAME_STEM, are_replicates
 from standout.numerics.group_mean import group_mean
 
 FEWEST_UNITS = 3
@@ -18,7 +19,7 @@ SURELY_CELLS = 50  # Rows for each subject and region.
 
 
 def tissues(adata: AnnData, region: str | None) -> Grouping:
-    """The tissues. Without a region column, each sample is one."""
+    """The tissues. Without a region column, each sample is one, unless the names show replicates."""
     load_annotations(adata)
     if region == "region" and region not in adata.obs:
         region = None
@@ -28,7 +29,9 @@ def tissues(adata: AnnData, region: str | None) -> Grouping:
                 f"There is no column 'region', but there is {name!r}. Pass region={name!r}, or region=None "
                 "to take each sample as a tissue.",
             )
-        if adata.obs.shape[1]:
+        if are_replicates(adata.obs_names, FEWEST_UNITS):
+            region = NAME_STEM
+        elif adata.obs.shape[1]:
             labels = (column for _, column in adata.obs.items() if not is_numeric_dtype(column))
             grouped = [column.name for column in labels if FEWEST_UNITS <= column.nunique() < adata.n_obs]
             advice = f" If one of {listing(grouped)} names them, pass it as region=." if grouped else ""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from standout.errors import StandoutError, listing, require
 from standout.model.matrix import is_dask
+from standout.model.name_stems import NAME_STEM, name_stem
 
 WITHOUT_COLUMN = {"subject": "each sample is a different subject", "region": "there is only one region"}
 
@@ -77,6 +78,8 @@ def _loaded(value: Any) -> Any:
 
 def column_of(adata: AnnData, column: str, option: str) -> pd.Series:
     """`obs[column]`, or an error that names `option` and lists the columns."""
+    if column == NAME_STEM and column not in adata.obs:
+        return adata.obs_names.map(name_stem).to_series()
     if column not in adata.obs:
         advice = (
             f"Its columns are {listing(adata.obs, 12)}; name one with {option}=."

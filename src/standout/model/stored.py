@@ -10,6 +10,7 @@ from anndata import AnnData
 
 from standout.errors import StandoutError, listing, require
 from standout.model.labels import Grouping, grouping, load_annotations
+from standout.model.name_stems import NAME_STEM
 from standout.model.scale import Scale
 
 FORMAT_VERSION = 1
@@ -84,7 +85,7 @@ class Stored:
         self._require_one_run()
         column = decode(self.record["unit_column"])
         require(
-            column is None or column in self.adata.obs,
+            column in (None, NAME_STEM) or column in self.adata.obs,
             f"{self.key!r} was computed on obs[{column!r}], which is gone. Restore that column or rerun.",
         )
         units = grouping(self.adata, column, self.record["unit"])

@@ -73,6 +73,7 @@ def are_other_kinds(judged: np.ndarray, peers: np.ndarray) -> np.ndarray:
         (whole & (fractional[n:].mean() > 0.7))
         | (fractional & (whole[n:].mean() > 0.7))
         | ((negative > 0.1) & (np.median(negative[n:]) == 0))
+        | ((negative == 0) & (np.median(negative[n:]) > 0.3) & (judged.shape[1] > 5 * _FEWEST_GENES))
         | (middle < lowest)
         | (middle > highest)
         | (spread < narrow / 15)
