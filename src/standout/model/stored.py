@@ -13,7 +13,7 @@ from standout.model.labels import Grouping, grouping, load_annotations
 from standout.model.name_stems import NAME_STEM
 from standout.model.scale import Scale
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CROSSCHECK = "crosscheck"
 RUN_FIRST = "Run a function of so.tl first, or use the results.h5ad that a command wrote."
 RUN = "run"

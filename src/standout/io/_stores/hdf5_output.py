@@ -3,7 +3,7 @@
 import io
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,10 @@ class _Sink(io.FileIO):
         super().__init__(path, "w+")
         self.failure: BaseException | None = None
         self._unwritten: list[tuple[int, bytes]] = []
+
+    def check(self) -> None:
+        if self.failure:
+            raise self.failure
 
     def write(self, data: Any) -> int:
         start, rest = self.tell(), memoryview(data)
@@ -78,13 +82,12 @@ def _interruptions_sent_to(sink: _Sink) -> Iterator[None]:
 
 
 @contextmanager
-def new_hdf5(path: Path) -> Iterator[h5py.Group]:
-    """The root of a new file. Raises OSError if any of it could not be written."""
+def new_hdf5(path: Path) -> Iterator[tuple[h5py.Group, Callable[[], None]]]:
+    """The root of a new file, and a check that raises at once what would otherwise be raised at the end."""
     with _Sink(path) as sink:
         try:
             # Without a chunk cache no values are left to flush on closing.
             with _interruptions_sent_to(sink), h5py.File(sink, "w", rdcc_nbytes=0) as file:
-                yield file["/"]
+                yield file["/"], sink.check
         finally:
-            if sink.failure:
-                raise sink.failure
+            sink.check()

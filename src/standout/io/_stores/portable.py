@@ -1,6 +1,6 @@
 """Annotations in the types that R's readers and every supported anndata understand."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from datetime import date
 from enum import Enum
 from pathlib import PurePath
@@ -17,9 +17,10 @@ from standout.errors import listing
 _INT32 = np.iinfo(np.int32)
 
 
-def annotations(adata: AnnData) -> dict[str, Any]:
-    """Every slot but X, layers and raw, converted without touching `adata`."""
-    obs, obsm, uns = adata.obs, dict(adata.obsm), dict(adata.uns)
+def annotations(adata: AnnData, without: Container[str] = ()) -> dict[str, Any]:
+    """Every slot but X, layers, raw and the paths of obsm in `without`, converted with `adata` untouched."""
+    obs, uns = adata.obs, dict(adata.uns)
+    obsm = {key: value for key, value in adata.obsm.items() if f"obsm/{key}" not in without}
     for key, table in adata.obsm.items():
         if not isinstance(table, pd.DataFrame):
             continue

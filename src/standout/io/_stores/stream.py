@@ -17,6 +17,7 @@ from standout.model.matrix import dense, in_memory, is_dask, is_sparse
 from standout.model.pieces import PIECE_BYTES, piece_shape, places
 from standout.model.workers import cluster, progress
 
+ARRAY = {"encoding-type": "array", "encoding-version": "0.2.0"}
 _CHUNK_VALUES = 2**20
 
 Piece = tuple[str, tuple[slice, slice], Any]
@@ -45,6 +46,14 @@ def write_matrices(root: Any, matrices: dict[str, Any]) -> None:
         else:
             _put(root, path, element(piece), dataset_kwargs={"indptr_dtype": np.int64})
             targets[path] = sparse_dataset(root[path])
+
+
+def lives_on_cluster(matrices: list[Any]) -> bool:
+    if not cluster():
+        return False
+    from distributed import futures_of
+
+    return bool(futures_of(list(filter(is_dask, matrices))))
 
 
 def _put(root: Any, path: str, matrix: Any, **options: Any) -> None:
@@ -78,7 +87,7 @@ def _allocate(root: Any, path: str, matrix: Any) -> Any:
         array = root.create_dataset(path, matrix.shape, dtype, chunks=chunks)
     else:
         array = root.create_array(path, shape=matrix.shape, dtype=dtype, chunks=(rows, width))
-    array.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
+    array.attrs.update(ARRAY)
     return array
 
 
@@ -93,11 +102,7 @@ def _computed(matrices: dict[str, Any]) -> Iterator[Piece]:
     """
     import dask
 
-    scheduler = "threads"
-    if client := cluster():
-        from distributed import futures_of
-
-        scheduler = client if futures_of(list(matrices.values())) else scheduler
+    scheduler = cluster() if lives_on_cluster(list(matrices.values())) else "threads"
     by_place = defaultdict(list)
     for path, matrix in matrices.items():
         blocks = matrix.to_delayed(optimize_graph=False).ravel()

@@ -2,10 +2,12 @@
 
 import asyncio
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import anndata
+import h5py
 from anndata import AnnData
 from anndata.io import write_elem
 
@@ -13,16 +15,17 @@ from standout.errors import StandoutError
 from standout.io._stores import portable
 from standout.io._stores.backing import backing_paths
 from standout.io._stores.hdf5_output import new_hdf5
+from standout.io._stores.results import Results
 from standout.io._stores.stream import write_matrices
 
 
-def write_h5ad(adata: AnnData, path: Path) -> None:
-    """Uncompressed."""
-    with new_hdf5(path) as root:
-        _write_slots(adata, root)
+def write_h5ad(adata: AnnData, path: Path, exact: bool) -> None:
+    """X and the user's own layers are not compressed, so that parts of them are quick to read."""
+    with new_hdf5(path) as (root, check):
+        _write_slots(adata, root, exact, check)
 
 
-def write_zarr(adata: AnnData, path: Path) -> None:
+def write_zarr(adata: AnnData, path: Path, exact: bool) -> None:
     """In Zarr format 2, which older readers know."""
     import zarr
     from zarr.core.sync import sync
@@ -30,7 +33,7 @@ def write_zarr(adata: AnnData, path: Path) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=r"(?s).*zarr v[23]")
         try:
-            _write_slots(adata, zarr.open_group(path, mode="w", zarr_format=2))
+            _write_slots(adata, zarr.open_group(path, mode="w", zarr_format=2), exact, check=lambda: None)
         except BaseException:
             sync(_other_tasks())
             raise
@@ -43,16 +46,22 @@ async def _other_tasks() -> None:
             return
 
 
-def _write_slots(adata: AnnData, root: Any) -> None:
+def _write_slots(adata: AnnData, root: Any, exact: bool, check: Callable[[], None]) -> None:
     root.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
-    slots = portable.annotations(adata)
+    results = Results(adata, exact)
+    slots = portable.annotations(adata, without=results.matrices)
     slots["layers"] = {}
+    for key, grade in results.grades.items():
+        slots["uns"][key]["rounded"] = grade
     if adata.raw is not None:
         slots["raw"] = portable.element({"var": adata.raw.var, "varm": adata.raw.varm})
+    packing = (
+        {"compression": "gzip", "shuffle": True} if isinstance(root, h5py.Group) and adata.n_vars else {}
+    )
     with anndata.settings.override(allow_write_nullable_strings=False):
         for slot, value in slots.items():
             try:
-                write_elem(root, slot, value)
+                write_elem(root, slot, value, dataset_kwargs=packing if slot == "var" else {})
             except OSError:
                 raise
             except Exception as error:  # anndata has no error class for a value that it cannot store.
@@ -60,7 +69,9 @@ def _write_slots(adata: AnnData, root: Any) -> None:
                 raise StandoutError(f"Cannot store {slot}: {error} {notes}".strip()) from error
         if adata.raw is not None:
             root["raw"].attrs["encoding-type"] = "raw"
-        write_matrices(root, _matrices(adata))
+        others = {path: matrix for path, matrix in _matrices(adata).items() if path not in results.matrices}
+        write_matrices(root, others)
+        results.write(root, check)
 
 
 def _matrices(adata: AnnData) -> dict[str, Any]:

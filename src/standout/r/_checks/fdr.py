@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from standout import get
+from standout.model.rounding import PROBABILITIES, largest_error
 from standout.r._checks.comparison import Check, Comparison
 from standout.r._checks.rerun import Rerun
 from standout.r._session import package_version
@@ -39,4 +40,7 @@ def _compare(rerun: Rerun) -> Comparison:
         n_tests = stored.record.get("n_tests", family.sum())
         theirs[family] = compute("adjusted", pvalues[family], method, n_tests)["qvalues"]
     smallest = np.finfo(np.float32).tiny
-    return Comparison(stored.adata.var_names, ours, theirs, TOLERANCE, unit=np.fmax(theirs, smallest))
+    grade, larger = stored.record.get("rounded"), np.fmax(ours, theirs)
+    rounding = sum(largest_error(name, larger, grade) for name in PROBABILITIES)
+    unit = np.fmax(theirs, smallest) + rounding / TOLERANCE
+    return Comparison(stored.adata.var_names, ours, theirs, TOLERANCE, unit)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from standout.errors import require
 from standout.methods.published.aic import PENALTY, most_outliers
+from standout.model.rounding import largest_error
 from standout.r._checks.comparison import Check, Comparison
 from standout.r._checks.rerun import Rerun
 from standout.r._session import package_version
@@ -110,9 +111,9 @@ def sprent_checks(rerun: Rerun) -> Iterator[Check]:
 
     def scores() -> Comparison:
         theirs = answers()["score"]
-        return Comparison(
-            rerun.gene_names, rerun.layer("score"), theirs, SCORE_TOLERANCE, np.fmax(abs(theirs), 1)
-        )
+        rounding = largest_error("score", theirs, rerun.stored.record.get("rounded"))
+        unit = np.fmax(abs(theirs), 1) + (answers()["calls"] == 0) * rounding / SCORE_TOLERANCE
+        return Comparison(rerun.gene_names, rerun.layer("score"), theirs, SCORE_TOLERANCE, unit)
 
     version = functools.partial(package_version, "stats")
     yield Check("calls", "stats::mad", version, calls)

@@ -1,0 +1,67 @@
+"""The digits of a result that a file keeps. Values at a call, and p- and q-values up to 0.001, keep all."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+EXACT_BELOW = 2.0**-9  # The thresholds are powers of two, so that rounding keeps the order of values.
+SMALL_BELOW = 2.0**-3
+SMALL_BITS = 7
+PROBABILITIES = ("pvalues", "qvalues")
+MOST_FINE_LAYERS = 4
+
+
+class Grade(NamedTuple):
+    """The binary digits after the first of a large p- or q-value, and the steps of the other values."""
+
+    bits: int
+    steps: dict[str, float]
+
+
+GRADES = {
+    "fine": Grade(SMALL_BITS, {"score": 2.0**-7, "log2fc": 2.0**-9}),
+    "coarse": Grade(3, {"score": 2.0**-3, "log2fc": 2.0**-4}),
+}
+
+
+def roundable(layers: list[str]) -> list[str]:
+    """Those of a result's layers. A score beside a fold change counts SDs; another may be a correlation."""
+    if "calls" not in layers:
+        return []
+    return [name for name in (*PROBABILITIES, *["score", "log2fc"] * ("log2fc" in layers)) if name in layers]
+
+
+def grade_for(n_layers: float) -> str:
+    """The finer that keeps this many layers of distinct rows within twice the size of the matrix."""
+    return "fine" if n_layers <= MOST_FINE_LAYERS else "coarse"
+
+
+def rounded(
+    name: str, values: NDArray[np.float32], is_call: NDArray[np.bool_], grade: str
+) -> NDArray[np.float32]:
+    """q-values are rounded up, so that none comes to pass a threshold that it had failed."""
+    bits, steps = GRADES[grade]
+    if name in PROBABILITIES:
+        dropped = np.where(
+            values < SMALL_BELOW, *(np.uint32(2 ** (23 - kept) - 1) for kept in (SMALL_BITS, bits))
+        )
+        short = ((values.view(np.uint32) + (dropped if name == "qvalues" else dropped >> 1)) & ~dropped).view(
+            np.float32
+        )
+        np.copyto(short, values, where=is_call | ~(values >= EXACT_BELOW))
+    else:
+        short = np.rint(values / steps[name]) * steps[name] + 0  # Adding turns -0 into 0.
+        np.copyto(short, values, where=is_call)
+    return short
+
+
+def largest_error(name: str, values: NDArray[Any], grade: str | None) -> NDArray[Any] | float:
+    """How far such values may be from those that were computed. Without a grade they were not rounded."""
+    if grade is None:
+        return 0.0
+    bits, steps = GRADES[grade]
+    if name not in PROBABILITIES:
+        return steps[name] / 2
+    share = np.select([values < EXACT_BELOW, values < SMALL_BELOW], [0, 2.0**-SMALL_BITS], 2.0**-bits)
+    return values * share * (1 if name == "qvalues" else 0.5)
