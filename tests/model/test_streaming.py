@@ -89,7 +89,7 @@ def stored_as(kind, folder):
 def test_storage_does_not_change_results(kind, in_memory, tmp_path):
     adata = analyse(stored_as(kind, tmp_path))
     assert_same_results(adata, in_memory)
-    so.write(adata, tmp_path / "results.h5ad")
+    so.write(adata, tmp_path / "results.h5ad", exact=True)
     assert_same_results(so.read(tmp_path / "results.h5ad", backed=True), in_memory)
 
 
