@@ -193,3 +193,9 @@ def test_gct_marks_missing_values_and_labels(read):
     assert_array_equal(adata.obs["dose"], [np.nan, 2.5])
     assert list(adata.var["symbol"].isna()) == [True, False]
     assert_array_equal(read(tabbed(*head, "g1,ALB,-666,-650", "g2,TG,-701,4")).X, [[-666, -701], [-650, 4]])
+
+
+def test_totals_and_blank_rows_added_to_a_named_format(read):
+    adata = read(MAXQUANT + tabbed("," * 15, "Total,,1,1,1,1,1,1,1,1,440,440,,,,"))
+    assert list(adata.var_names) == ["P1;P9", "P4"]
+    assert "Total" in left_out(adata, "rows")

@@ -126,6 +126,27 @@ def test_long_table_with_two_values_for_one_pair(read):
         read("gene,sample,value\ng1,a,1\ng2,a,2\ng1,b,3\ng2,b,4\ng1,a,5\n")
 
 
+@pytest.mark.parametrize(
+    ("first_row", "message"),
+    [("g1,a,about 1", "'about 1' in row 'g1'"), ("g1,A.,1", "spelled in several ways")],
+)
+def test_slip_in_a_long_table(read, first_row, message):
+    rest = "".join(f"g{g},{s},{g}\n" for g in range(1, 9) for s in "abc" if (g, s) != (1, "a"))
+    with pytest.raises(StandoutError, match=message):
+        read(f"gene,sample,value\n{first_row}\n{rest}")
+
+
+def test_means_and_spreads_of_numbered_groups(read, counts):
+    means = counts(["1", "2", "3"]) * 0.37
+    adata = read(pd.concat([means.add_prefix("Mean_"), (means * 0.3).add_prefix("SD_")], axis=1).to_csv())
+    assert_array_equal(adata.X.T, means)
+
+
+def test_sheet_may_omit_the_one_measure_that_all_columns_name(read):
+    adata = read("gene,b_TPM,a_TPM\ng1,1,2\n", "sample,subject\na,x\nb,y\n")
+    assert adata.obs["subject"].to_dict() == {"b_TPM": "y", "a_TPM": "x"}
+
+
 def test_wells_of_a_qpcr_plate_are_averaged(read):
     wells = {
         "a,IL6": ["20", "21"],

@@ -176,11 +176,18 @@ def test_covariates_and_totals_are_not_genes(read, counts, turned):
     assert set(so.get.left_out(adata)["what"]) == {"columns" if turned else "rows"}
 
 
-@pytest.mark.parametrize("name", ["pack years", "MMSE"])
+@pytest.mark.parametrize("name", ["pack years", "UPDRS"])
 def test_unknown_covariate_is_asked_about(read, counts, name):
     table = pd.concat([pd.DataFrame([[28, 30, 12, 19, 25]], [name], CODES), logged(counts(CODES))])
     assert answers(read, table.to_csv()) == [name, "none"]
     assert list(read(table.to_csv(), annotations=name).obs[name]) == [28, 30, 12, 19, 25]
+
+
+def test_all_unknown_covariates_are_asked_about_at_once(read, counts):
+    above = pd.DataFrame(
+        {"UPDRS": [28, 30, 12, 19, 25], "age": [50, 61, 47, 70, 66], "HY": [1, 2, 2, 3, 1]}, CODES
+    )
+    assert answers(read, above.join(logged(counts(CODES)).T).to_csv()) == ["UPDRS,HY", "none"]
 
 
 def test_total_under_an_unknown_name_is_asked_about(read, counts):

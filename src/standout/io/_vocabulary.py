@@ -40,18 +40,20 @@ _GENE_FACT = (
     r"|(n|num|number)(detected|expressed|missing)|tau|gini|entropy|specificity|missingfreq"
 )
 # Each is a fact about genes in some tables, and a population of cells or a strain in others.
-_EITHER_FACT_OR_SAMPLE = r"gc|pos|stat|max|min|var|mw|pi|lr|n"
+_EITHER_FACT_OR_SAMPLE = r"gc|pos|stat|min|var|mw|pi|lr|n"
 _STATISTIC = (
-    r"avg|ave|mean|average|median|stdev|stddev|std|stderr|sem|variance|max|maximum|minimum|ratio|fold"
+    r"avg|mean|average|median|stdev|stddev|stderr|variance|maximum|minimum|ratio|fold"
     r"|log[\W_]*(2|10)?[\W_]*(fc|fold[\W_]*change|ratio)|foldchange|lfc(se)?|[pq][\W_]*val(ue)?s?|p[\W_]*adj"
     r"|adj[\W_]*p|fdr|[tzf][\W_]*(stat(istic)?|score)"
 )
-_STATISTIC_OR_SAMPLE = r"sd|se|cv|fc"  # Sprague Dawley, status epilepticus, conventional, frontal cortex.
+# Also Sprague Dawley rats, the cell line SEM, a standard diet, frontal cortex, a knock-down of MAX.
+_STATISTIC_OR_SAMPLE = r"sd|se|sem|std|cv|fc|ave|max"
 _SAMPLE_FACT = (
     r"age(years)?|sex|gender|rin|pmi|ph|bmi|batch|lane|plate|group|condition|diagnosis|status|region|celltype|class"
     r"|label|time|timepoint|day|dose|replicate|rep|ncells|treatment|genotype|smok(er|ing).*|ethnicity|race"
     r"|age(at|in).+|.+batch|weight|height|ngenes|ncounts|depth|sizefactors?|normfactors?|visit|year|chip"
     r"|(brain|body)(weight|ph).{0,5}|pmi(h|hrs?|hours|min)|postmortem.+|rin(score|value)|braak.*|cerad.*|purity"
+    r"|(plate|batch|well|chip|slide|site|family)(id|no|number)|mmse|moca|education.*|(disease)?duration"
 )
 _SAMPLE_TOTAL = (
     r"(grand|col(umn)?)?(totals?|sums?)|mean|average|median|lib(rary)?size|sequencingdepth"
@@ -64,10 +66,10 @@ _AXES = _GENE_AXIS, _SAMPLE_AXIS, _EITHER_AXIS
 
 _GENE_ID = (
     r"ENS[A-Z]*[GTP]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|WBGene\d+|AT[1-5]G\d+.*"
-    r"|hsa-.+|(gene|probe|feature|g)[-_ .]?\d+"
+    r"|XLOC_\d+|[OPQ]\d[A-Z0-9]{3}\d(;.+)+|hsa-.+|(gene|probe|feature|g)[-_ .]?\d+"
 )
 _SAMPLE_ID = (
-    r"GSM\d+.*|[SED]R[RXS]\d+.*|GTEX[-.].+|TCGA[-.].+|.*\.[bs]am|.*\.cel(\.gz)?|.*[ACGT]{12,}.*"
+    r"GSM\d+.*|[SED]R[RXS]\d+.*|GTEX[-.].+|TCGA[-.].+|.*\.([bs]am|raw|mzml)|.*\.cel(\.gz)?|.*[ACGT]{12,}.*"
     r"|(sample|subject|donor|patient|cell|control|ctrl|case|s)[-_ .]?\d+([-_ .].*)?"
 )
 _SYMBOL_SHAPE = re.compile(r"[A-Z][A-Z0-9]{1,9}(-[A-Z0-9]+)?|C\d+orf\d+|[A-Z][a-z]{1,5}\d+[a-z]?\d*")
@@ -162,6 +164,10 @@ def may_describe_genes(header: str) -> bool:
 def describes_samples(header: str) -> bool:
     """Whether a column or row is about its samples, such as age or total reads, and so is not a gene."""
     return _is(header, _SAMPLE_AXIS, _SAMPLE_FACT, _SAMPLE_TOTAL)
+
+
+def names_a_total(name: str) -> bool:
+    return _is(name, _SAMPLE_TOTAL)
 
 
 def is_also_a_gene(name: str) -> bool:

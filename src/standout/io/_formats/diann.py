@@ -6,6 +6,7 @@ from standout.io import _vocabulary
 from standout.io._parsing.layout import Layout
 from standout.io._parsing.rows import Row
 from standout.io._parsing.table import Table
+from standout.io._tables.columns import survey, text_columns
 from standout.io._tables.hints import Hints
 from standout.io._tables.long import pivot
 from standout.io._tables.matrix import Matrix, from_columns
@@ -34,9 +35,10 @@ def lay_out(rows: list[Row]) -> Layout | None:
 def read(table: Table, hints: Hints) -> Matrix | None:
     names = table.names
     if _is_matrix(names):
-        samples = [(name, column) for column, name in enumerate(names) if name and name not in _DESCRIBING]
-        described = [column for column, name in enumerate(names) if name in _DESCRIBING]
         ids = names.index("Precursor.Id") if "Precursor.Id" in names else 0
+        described = {column for column, name in enumerate(names) if name in _DESCRIBING}
+        described |= text_columns(table, survey(table), ids, known=described)
+        samples = [(name, column) for column, name in enumerate(names) if name and column not in described]
         matrix = from_columns(table, hints, ids, samples, described)
     elif _is_report(names):
         matrix = _read_report(table, hints)

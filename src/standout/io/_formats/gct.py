@@ -36,10 +36,8 @@ def read(table: Table, hints: Hints) -> Matrix | None:
     first, *others = [column for column, name in enumerate(table.names) if name] or [0]
     samples = [(table.names[column], column) for column in others[n_described:]]
     matrix = from_columns(table, hints, first, samples, others[:n_described])
-    blank = (matrix.var.index == "") & np.isnan(matrix.values[0])
-    matrix.drop_genes(blank, "rows", "blank rows")
     require(
-        (len(samples), len(matrix.var)) == (n_samples, n_genes),
+        len(samples) == n_samples and len(matrix.var) <= n_genes <= table.n_rows,
         f"its second line promises {n_genes:,} genes and {n_samples:,} samples, but it holds "
         f"{len(matrix.var):,} and {len(samples):,}. If it is not cut short, correct that line.",
     )

@@ -44,7 +44,6 @@ def read(table: Table, hints: Hints) -> Matrix | None:
         column for column, name in enumerate(table.names) if name and not name.upper().startswith("GSM")
     ]
     matrix = from_columns(table, hints, 0, samples, described)
-    matrix.values, matrix.var = matrix.values[:, ~is_remark], matrix.var[~is_remark]
     names = matrix.obs.index.tolist()
     facts = sample_facts(table.layout.preamble, names)
     columns = [(key, as_labels([by.get(name, "") for name in names], key)) for key, by in facts.items()]

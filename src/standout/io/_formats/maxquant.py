@@ -48,13 +48,10 @@ def read(table: Table, hints: Hints) -> Matrix | None:
     offered = [m for m in families if hints.measure or not is_silac or re.search(r" [LMH]$|normalized", m)]
     measure = choose_measure(offered or list(families), hints.measure, default)
     described = [column for column, header in enumerate(headers) if header in _DESCRIBING]
-    matrix = from_columns(table, hints, ids[0], families[measure], described)
-    kept = np.ones(table.n_rows, bool)
-    for column, header in enumerate(headers):
-        if header in _FLAGS:
-            flagged = np.asarray(table.index(column) == "+")
-            matrix.drop_genes(flagged[kept], "rows", _FLAGS[header])
-            kept &= ~flagged
+    flagged = [
+        (_FLAGS[h], np.asarray(table.index(column) == "+")) for column, h in enumerate(headers) if h in _FLAGS
+    ]
+    matrix = from_columns(table, hints, ids[0], families[measure], described, flagged)
     matrix.measure = measure
     matrix.scale = None if re.search("^Ratio|count", measure) else "intensity"
     return matrix

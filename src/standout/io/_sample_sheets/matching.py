@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from standout.io import _vocabulary
+from standout.io._tables.measure_words import without_measure
 
 
 def _folded(name: str) -> str:
@@ -27,6 +28,10 @@ def _without_file_parts(name: str) -> str:
     return _without_padding(file[1] if file else name).replace("_", ".")
 
 
+def _without_measure(name: str) -> str:
+    return _without_file_parts(without_measure(name))
+
+
 # From strict to loose. A looser spelling is tried only on the names that are still unmatched.
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
@@ -34,6 +39,7 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     _as_r_spells,
     _without_padding,
     _without_file_parts,
+    _without_measure,
 )
 
 

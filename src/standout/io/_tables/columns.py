@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -83,6 +83,14 @@ def find_id_column(table: Table, columns: list[int], worded: set[int]) -> int:
         )
 
     return candidates[0] if len(candidates) == 1 else min(candidates, key=drawbacks)
+
+
+def text_columns(table: Table, columns: Columns, id_column: int, known: Collection[int] = ()) -> set[int]:
+    """Those that describe the genes, in a named format whose other columns are all samples."""
+    facts = {column for column in columns.used if _vocabulary.describes_genes(table.names[column])}
+    for column in columns.worded - facts - {id_column, *known}:
+        require_unspoilt(table, column, id_column)
+    return columns.worded | (facts & columns.empty) | {id_column}
 
 
 def require_unspoilt(table: Table, column: int, id_column: int) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from standout._settings import log
-from standout.errors import StandoutError, listing, option, require
+from standout.errors import StandoutError, counted, listing, option, require
 from standout.io import _limits, _vocabulary
 from standout.io._parsing.table import Table
 from standout.io._tables.columns import Columns
@@ -28,11 +28,15 @@ def read_long(table: Table, found: Columns, hints: Hints) -> Matrix | None:
     keys = None if gene is None else _sample_columns(table, gene, labels)
     if gene is None or not keys:
         return None
-    genes, samples = codes(table, [gene]), codes(table, keys)
+    genes, samples = _codes(table, [gene]), _codes(table, keys)
     named = hints.annotation_names(names)
-    numeric = [c for c in found.used if c not in labels and names[c] and names[c] not in named]
+    numeric = [
+        c
+        for c in found.used
+        if c not in labels and c not in found.empty and names[c] and names[c] not in named
+    ]
     table.parse(numeric)
-    varying = [c for c in numeric if not any(_is_fixed(codes(table, [c]), by) for by in (genes, samples))]
+    varying = [c for c in numeric if not any(_is_fixed(_codes(table, [c]), by) for by in (genes, samples))]
     offered = (
         numeric if hints.measure else [c for c in numeric if preference(names[c]) is not None] or varying
     )
@@ -42,7 +46,7 @@ def read_long(table: Table, found: Columns, hints: Hints) -> Matrix | None:
     require(
         hints.measure or len(offered) == 1 or len(others) < len(offered),
         f"it is a long table with several columns of values: {listing(others)}. Pass the one to analyse, as "
-        f"in {option('measure', names[offered[0]])}.",
+        f"in {option('measure', names[offered[0]])}. If each is a sample, give each row a name of its own.",
     )
     measure = choose_measure([names[column] for column in offered], hints.measure)
     return pivot(table, gene, keys, names.index(measure))
@@ -63,11 +67,16 @@ def pivot(
     """
     names = table.names
     rows = np.ones(table.n_rows, bool) if rows is None else rows
-    for column in (gene, *keys[:1]):
-        rows = rows & (table.index(column) != "")
+    for row in table.layout.column_labels:
+        require(
+            not any(map(str.isdigit, row[value])),
+            f"{row[value][:40]!r} in row {row[gene][:40]!r}, column {names[value]!r} is not a number.",
+        )
+    is_named = np.asarray((table.index(gene) != "") & (table.index(keys[0]) != ""))
+    n_unnamed, rows = np.count_nonzero(rows & ~is_named), rows & is_named
     require(rows.any(), "it holds no expression values.")
     numbers, chosen = table.values([value], gene, rows)[0], np.flatnonzero(rows)
-    genes, samples = codes(table, [gene], chosen), codes(table, keys, chosen)
+    genes, samples = _codes(table, [gene], chosen), _codes(table, keys, chosen)
     if apart:
         turn = pd.Series(genes).groupby([samples, genes]).cumcount().to_numpy()
         samples = pd.factorize(samples * (turn.max() + 1) + turn)[0]
@@ -76,6 +85,7 @@ def pivot(
     gene_names = table.index(gene)[gene_rows]
     parts = zip(*(table.index(key)[sample_rows] for key in keys), strict=True)
     sample_names = pd.Index(["_".join(part) for part in parts], dtype=str)
+    _refuse_respellings(sample_names, samples, genes)
     scale = "ct" if table.has_undetermined([value]) else scale_of(names[value])
     values = np.full((len(sample_rows), len(gene_rows)), np.nan)
     values[samples, genes] = numbers
@@ -90,7 +100,7 @@ def pivot(
         log.info("Wells of one target and sample are averaged, leaving out the undetermined.")
     of_genes, of_samples, unused = list[int](), list[int](), list[int]()
     for column in (column for column in range(len(names)) if names[column] and column not in (gene, value)):
-        cells = codes(table, [column], chosen)
+        cells = _codes(table, [column], chosen)
         is_of_genes = column not in keys and _is_fixed(cells, genes)
         (of_genes if is_of_genes else of_samples if _is_fixed(cells, samples) else unused).append(column)
     obs, var = (
@@ -99,10 +109,22 @@ def pivot(
     )
     matrix = Matrix(values, obs, var, measure=names[value], scale=scale)
     matrix.leave_out("columns", (names[column] for column in unused), "other measures and details")
+    matrix.leave_out("rows", [counted(n_unnamed, "row")] * bool(n_unnamed), "without a gene or a sample")
     return matrix
 
 
-def codes(table: Table, columns: Sequence[int], rows: np.ndarray | None = None) -> np.ndarray:
+def _refuse_respellings(names: pd.Index, samples: np.ndarray, genes: np.ndarray) -> None:
+    """Two names that differ only in case or punctuation, and have no gene in common, are one mistyped."""
+    plain = pd.factorize(names.str.normalize("NFKC").map(_vocabulary.squeezed))[0]
+    for group in np.flatnonzero(np.bincount(plain) > 1)[:_MOST_COLUMNS]:
+        theirs = genes[plain[samples] == group]
+        require(
+            len(np.unique(theirs)) < len(theirs),
+            f"one sample is spelled in several ways: {listing(names[plain == group])}. Spell it one way.",
+        )
+
+
+def _codes(table: Table, columns: Sequence[int], rows: np.ndarray | None = None) -> np.ndarray:
     """Each row's group, counted from 0 in order of appearance."""
     groups = np.zeros(table.n_rows if rows is None else len(rows), np.int64)
     for column in columns:
@@ -143,16 +165,17 @@ def _gene_column(table: Table, labels: list[int], hints: Hints) -> int | None:
         and _vocabulary.gene_likeness(table.text(column)[:5000].unique().to_pylist()) > 0
     ]
     counts = {
-        column: _count(codes(table, [column])) for column in (candidates if chosen is None else [chosen])
+        column: _count(_codes(table, [column])) for column in (candidates if chosen is None else [chosen])
     }
-    gene = max(counts, key=lambda column: counts[column], default=None)
-    return gene if gene is not None and 1.5 * counts[gene] <= table.n_rows else None
+    is_id = {column: not _vocabulary.names_symbols(table.names[column]) for column in counts}
+    gene = max(counts, key=lambda column: (is_id[column], counts[column]), default=None)
+    return gene if gene is not None and 1.5 * max(counts.values()) <= table.n_rows else None
 
 
 def _sample_columns(table: Table, gene: int, labels: list[int]) -> list[int] | None:
     """The fewest columns that tell each gene's rows apart, taking first those whose headers name samples."""
-    genes = codes(table, [gene])
-    groups = {column: codes(table, [column]) for column in labels if table.names[column]}
+    genes = _codes(table, [gene])
+    groups = {column: _codes(table, [column]) for column in labels if table.names[column]}
     groups = {column: cells for column, cells in groups.items() if not _is_fixed(cells, genes)}
     is_ct = any(scale_of(name) == "ct" for name in table.names)
     keys: list[int] = []

@@ -18,8 +18,8 @@ _EXPRESSION = (
     (r"abundances?normali[sz]ed|norm(ali[sz]ed)?(abundance|intensity)|pgquantity", None),
     (r"intensity", "intensity"),
     (r"ibaq", "intensity"),
+    (r"c[tq\N{CYRILLIC SMALL LETTER TE}](value)?", "ct"),  # Applied Biosystems spell it so.
     (r"(avg)?signal|abundances?|expression|expr|quantity|conc(entration)?|area", None),
-    (r"c[tq](value)?", "ct"),
     (r"values?|mean|avg|average|median|c[tq]mean|meanc[tq]", None),
 )
 _COMPANION = (
@@ -40,6 +40,14 @@ def preference(measure: str) -> int | None:
 def is_measure(word: str) -> bool:
     """Whether a word names expression or something that comes with it, such as its error."""
     return preference(word) is not None or re.fullmatch(_COMPANION, squeezed(word)) is not None
+
+
+def without_measure(name: str) -> str:
+    """S1 from S1_TPM or from "LFQ intensity S1"."""
+    gaps = list(re.finditer(r"[\s_.:]+", name))
+    splits = [(name[gap.end() :], name[: gap.start()]) for gap in gaps]
+    splits += [(sample, word) for word, sample in reversed(splits)]
+    return next((sample for word, sample in splits if len(word) > 2 and preference(word) is not None), name)
 
 
 def scale_of(measure: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from standout.io._tables.value_signs import are_other_kinds
 BARE = "unlabelled"  # The measure of a column that has only its sample's name.
 _SEPARATOR = re.compile(r"[\s_.:|/(\[-]+")
 _MOST_COLUMNS = 20_000
+_MOST_MEASURES = 20
 _JUDGED_ROWS = 500
 _JUDGED_SAMPLES = 20
 
@@ -44,7 +45,7 @@ def find_measures(table: Table, columns: list[int], hints: Hints, *, are_samples
         families = max(grids, key=_merit, default=None) or _named_family(headers, hints.measure)
     if families is None:
         return None
-    listed = [measure for measure, family in families.items() if _is_listed(family, table, hints)]
+    listed = _listed_in_full(families, table, hints)
     if len(listed) > 1 and hints.measure is None:
         return None
     has_only_companions = BARE in families and all(
@@ -66,8 +67,8 @@ def _joined_headers(table: Table, columns: list[int]) -> dict[int, str] | None:
         row + [""] * len(layout.names) for row in (layout.names, *layout.column_labels, *layout.preamble[-1:])
     ]
     for measures, samples in itertools.permutations(rows[:4], 2):
-        words = {measures[column] for column in columns}
-        if 1 < len(words) < len(columns) and len(words) < 10 and all(map(is_measure, words - {""})):
+        words = {measures[column] for column in columns} - {""}
+        if 1 < len(words) < min(len(columns), _MOST_MEASURES) and all(map(is_measure, words)):
             names = pd.Series([samples[column] or None for column in columns], dtype=object).ffill()
             joined = {c: f"{name} {measures[c]}".strip() for c, name in zip(columns, names, strict=True)}
             if len(set(joined.values())) == len(columns):
@@ -104,7 +105,7 @@ def _grids(headers: dict[int, str]) -> Iterator[Families]:
                 measures_of[sample].append(measure)
         samples_of = defaultdict(list)
         for sample, measures in measures_of.items():
-            if len(set(measures)) > 1:
+            if 1 < len(set(measures)) <= _MOST_MEASURES:
                 samples_of[frozenset(measures)].append(sample)
         sizes = {words: len(words) * len(samples) for words, samples in samples_of.items()}
         for words in sorted(sizes, key=lambda words: -sizes[words])[:8]:
@@ -142,7 +143,7 @@ def _are_measures(
         return False
     is_known = all(word == BARE or is_measure(word) for word in grid)
     are_numbered = all(name.isdigit() for name in shared)  # CT_1 and SD_1 may be a control and a rat.
-    if is_known and (not are_numbered or len(units) > 1):
+    if is_known and (not are_numbered or len(units) > 1 or any(map(_is_a_fact, grid))):
         return True
     if not are_samples or len(shared) < 2:
         return False
@@ -160,7 +161,7 @@ def _differ_in_kind(grid: Families, samples: list[str], table: Table) -> bool:
     rows = np.arange(0, table.n_rows, 1 + table.n_rows // _JUDGED_ROWS)
     first, *others = (
         table.numbers[np.ix_([family[name] for name in samples[:_JUDGED_SAMPLES]], rows)]
-        for family in itertools.islice(grid.values(), _JUDGED_SAMPLES)
+        for family in grid.values()
     )
     return len(rows) >= _JUDGED_SAMPLES and any(
         are_other_kinds(other, first).mean() > 0.8 for other in others
@@ -184,7 +185,11 @@ def _named_family(headers: dict[int, str], measure: str | None) -> Families | No
     return {measure: family}
 
 
-def _is_listed(family: dict[str, int], table: Table, hints: Hints) -> bool:
-    """Whether the sample sheet names these columns in full."""
-    headers = [table.names[column] for name, column in family.items() if name != table.names[column]]
-    return bool(hints.sheet and headers and hints.sheet.share_listed(headers) > 0.5)
+def _listed_in_full(families: Families, table: Table, hints: Hints) -> list[str]:
+    """The measures whose headers the sample sheet has as names of samples."""
+    columns = [(word, c) for word, family in families.items() for c in family.values() if word != BARE]
+    if hints.sheet is None or not columns:
+        return []
+    listed = hints.sheet.lists([table.names[column] for _, column in columns])
+    uses = Counter(word for word, _ in itertools.compress(columns, listed))
+    return [word for word in uses if 2 * uses[word] > len(families[word])]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from standout.io import _vocabulary
 
 _FEWEST_GENES = 20
-_MOST_COVARIATES = 50
+_MOST_COVARIATES = 20
 _PHRASE = re.compile(r"[a-z]{3,}|[A-Za-z]+([ _.][A-Za-z]+)+")
 
 
@@ -17,8 +17,8 @@ class Name(enum.Enum):
     FOREIGN = enum.auto()  # Known not to be one: Length among samples, age among genes.
     AMBIGUOUS = enum.auto()  # Known as either: GC.
     ODD = enum.auto()  # An unknown word among codes.
+    RARE = enum.auto()  # Numbered, but alone of its kind or under an abbreviation such as SD.
     PLAIN = enum.auto()  # Says nothing: a word among words.
-    SERIAL = enum.auto()  # Numbered like the rest.
 
 
 def stem(name: str) -> str:
@@ -27,7 +27,7 @@ def stem(name: str) -> str:
 
 
 def sample_name_signs(names: Sequence[str]) -> dict[int, Name]:
-    """The sign of each name that stands among the samples', but for the serial ones."""
+    """The sign of each name that stands among the samples', but for those numbered like the rest."""
     places = _vocabulary.ends(len(names))
     statistics = {place: _vocabulary.statistic_in(names[place]) for place in places}
     # In a table of tissue means, the means are the samples.
@@ -48,7 +48,7 @@ def sample_name_signs(names: Sequence[str]) -> dict[int, Name]:
     for place in stems:
         name = names[place]
         if _vocabulary.statistic_in(name, or_sample=True) and place in numbered:
-            signs[place] = Name.PLAIN  # SD_1 is a rat, or the spread of group 1.
+            signs[place] = Name.RARE  # SD_1 is a rat, or the spread of group 1.
         elif _vocabulary.may_describe_genes(name):
             signs[place] = Name.AMBIGUOUS
         elif _vocabulary.statistic_in(name, or_sample=True):
@@ -56,7 +56,7 @@ def sample_name_signs(names: Sequence[str]) -> dict[int, Name]:
         elif place not in numbered:
             signs[place] = Name.ODD if are_serial and len(numbered) > 2 else Name.PLAIN
         elif stem_uses[stems[place]] == 1 and (are_serial or 2 * len(numbered) <= len(stems)):
-            signs[place] = Name.PLAIN
+            signs[place] = Name.RARE
     return signs
 
 
@@ -72,9 +72,8 @@ def gene_name_signs(names: Sequence[str]) -> dict[int, Name]:
     if len(names) < _FEWEST_GENES or 10 * len(phrases) > len(places):
         phrases = set()
     # Unknown words after the genes are more often added genes, such as a reporter, than covariates.
-    for order, unknown in ((places, Name.ODD), (places[::-1], Name.PLAIN)):
-        order = order[:_MOST_COVARIATES]
-        run = list(itertools.takewhile(lambda place: place in known or place in phrases, order))
-        signs |= {place: Name.FOREIGN if place in known else unknown for place in run}
-        signs |= {place: Name.PLAIN for place in order[len(run) :][:1] if place not in signs}
-    return signs
+    leading = itertools.takewhile(lambda place: place in known or place in phrases, places)
+    signs |= {place: Name.FOREIGN if place in known else Name.ODD for place in leading}
+    trailing = itertools.takewhile(known.__contains__, reversed(places))
+    signs |= dict.fromkeys(trailing, Name.FOREIGN)
+    return dict.fromkeys(_vocabulary.ends(len(names), _MOST_COVARIATES), Name.PLAIN) | signs

@@ -15,7 +15,8 @@ from standout.io._tables.name_signs import Name, gene_name_signs, sample_name_si
 from standout.io._tables.value_signs import Values, gene_value_signs, sample_value_signs
 
 _JUDGED_GENES = 2000
-_JUDGED_SAMPLES = 12
+_FEWEST_SAMPLES = 12
+_JUDGED_CELLS = 2_000_000
 
 OUT, ASK, TAKE = "out", "ask", "take"
 _VERDICTS = {
@@ -24,34 +25,33 @@ _VERDICTS = {
         Name.FOREIGN: (OUT, OUT, OUT, ASK),
         Name.AMBIGUOUS: (OUT, OUT, ASK, TAKE),
         Name.ODD: (OUT, ASK, ASK, TAKE),
+        Name.RARE: (OUT, ASK, TAKE, TAKE),
         Name.PLAIN: (ASK, ASK, TAKE, TAKE),
     }.items()
 }
 
 
 class Lines(NamedTuple):
-    """The columns or the rows of numbers: where each stands in the table, its name, and its header."""
+    """The columns or the rows of numbers: where each stands in the table, its name, and its header.
+
+    Those at the places `apart` lack the measure that the others have in their headers.
+    """
 
     positions: np.ndarray
     names: Sequence[str]
     headers: Sequence[str]
+    apart: Sequence[int] = ()
 
 
 def sort_out(
-    numbers: np.ndarray,
-    samples: Lines,
-    genes: Lines,
-    hints: Hints,
-    named: Collection[str],
-    apart: Collection[int],
+    numbers: np.ndarray, samples: Lines, genes: Lines, hints: Hints, named: Collection[str]
 ) -> tuple[dict[int, str], dict[int, str]]:
-    """Why each of the would-be samples, and each of the would-be genes, is left out, by its place among them.
+    """The positions of the would-be samples, and of the would-be genes, that are left out, and why.
 
-    `numbers` is samples x genes. The user called the `named` annotations. The samples at the places `apart`
-    lack the measure that the others have.
+    `numbers` is samples x genes. The user called the `named` annotations.
     """
-    gene_signs = gene_name_signs(genes.names)
-    sample_signs = sample_name_signs(samples.names) | dict.fromkeys(apart, Name.FOREIGN)
+    gene_signs = gene_name_signs(genes.names) | dict.fromkeys(genes.apart, Name.FOREIGN)
+    sample_signs = sample_name_signs(samples.names) | dict.fromkeys(samples.apart, Name.FOREIGN)
     given_samples, given_genes = (_places(lines.headers, named) for lines in (samples, genes))
     sample_signs |= dict.fromkeys(given_samples, Name.FOREIGN)
     listed = hints.sheet.lists(samples.names) if hints.sheet else np.zeros(len(samples.names), bool)
@@ -67,18 +67,17 @@ def sort_out(
         doubted = []
     not_samples |= dict.fromkeys(given_samples, "named as annotations")
 
-    some_samples = _spread(np.delete(samples.positions, [*not_samples, *doubted]), _JUDGED_SAMPLES)
-    not_genes, doubted_genes = dict[int, str](), list[int]()
-    if len(some_samples):
-        seen = gene_value_signs(numbers[np.ix_(some_samples, genes.positions)].T, list(gene_signs))
-        not_genes, doubted_genes = _verdicts(gene_signs, seen, "gene", hints)
+    n_judged = max(_FEWEST_SAMPLES, _JUDGED_CELLS // len(genes.positions))
+    some_samples = _spread(np.delete(samples.positions, [*not_samples, *doubted]), n_judged)
+    seen = gene_value_signs(numbers[np.ix_(some_samples, genes.positions)].T, gene_signs)
+    not_genes, doubted_genes = _verdicts(gene_signs, seen, "gene", hints)
     not_genes |= dict.fromkeys(given_genes, "named as annotations")
     if doubted or doubted_genes:
         settled = [samples.headers[p] for p in not_samples if sample_signs.get(p) is not Name.FOREIGN]
         raise _question(
             [samples.headers[p] for p in doubted], [genes.headers[p] for p in doubted_genes], settled
         )
-    return not_samples, not_genes
+    return _by_position(not_samples, samples), _by_position(not_genes, genes)
 
 
 def _verdicts(
@@ -107,6 +106,10 @@ def _question(samples: list[str], genes: list[str], settled: list[str]) -> Stand
         f"{option('annotations', ','.join(samples + genes))}, or pass "
         f"{option('annotations', ','.join(settled) or 'none')} if they all are."
     )
+
+
+def _by_position(reasons: dict[int, str], lines: Lines) -> dict[int, str]:
+    return {int(lines.positions[place]): reason for place, reason in reasons.items()}
 
 
 def _places(headers: Sequence[str], named: Collection[str]) -> list[int]:

@@ -1,6 +1,7 @@
 """What the numbers in a column or row say about whether it is expression."""
 
 import enum
+import itertools
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,7 @@ class Values(enum.Enum):
 
 def sample_value_signs(values: np.ndarray, names: Sequence[str], signs: dict[int, Name]) -> dict[int, Values]:
     """Judge the rows of `values` (samples x some genes) that `signs` lists, against the likely samples."""
-    peers = [place for place in range(len(values)) if signs.get(place) in (None, Name.PLAIN)]
+    peers = [place for place in range(len(values)) if signs.get(place) in (None, Name.PLAIN, Name.RARE)]
     peers = peers or [place for place in signs if signs[place] is not Name.FOREIGN]
     if not signs or not peers or values.shape[1] < _FEWEST_GENES:
         return dict.fromkeys(signs, Values.UNCLEAR)
@@ -45,19 +46,33 @@ def sample_value_signs(values: np.ndarray, names: Sequence[str], signs: dict[int
     return found
 
 
-def gene_value_signs(values: np.ndarray, places: list[int]) -> dict[int, Values]:
-    """Judge some rows of `values` (genes x some samples). A gene may have any level, short of a total."""
-    judged, peers = values[places], values[:: 1 + len(values) // _JUDGED_GENES]
-    whole, fractional = _wholeness(judged)
+def gene_value_signs(values: np.ndarray, signs: dict[int, Name]) -> dict[int, Values]:
+    """Judge the rows of `values` (genes x some samples) that `signs` lists.
+
+    A gene may have any level short of a total, but is the same kind of number as the rest. Since one in a
+    hundred is not by chance, only an unbroken run of such rows from either end counts.
+    """
+    places, n_genes = sorted(signs), len(values)
+    found = dict.fromkeys(places, Values.UNCLEAR)
+    if not values.size:
+        return found
+    peers = values[n_genes // 4 : -(n_genes // 4) or None : 1 + n_genes // (2 * _JUDGED_GENES)]
+    whole, fractional = _wholeness(values[places])
     n_whole, n_fractional = (kind.sum() for kind in _wholeness(peers))
-    unlike = (whole & (n_fractional > 20 * n_whole)) | (fractional & (n_whole > 20 * n_fractional))
-    with np.errstate(all="ignore"):
-        others = np.nansum(values, axis=0) - np.nansum(judged, axis=0)
-    is_total = (judged >= 0.95 * others).all(axis=1) & (peers >= 0).all() & (len(values) > _JUDGED_GENES)
-    unlike = is_total | (unlike & (n_whole + n_fractional >= _FEWEST_GENES))
-    return {
-        place: Values.UNLIKE if odd else Values.UNCLEAR for place, odd in zip(places, unlike, strict=True)
-    }
+    unlike = (whole & (n_fractional > 50 * n_whole)) | (fractional & (n_whole > 50 * n_fractional))
+    unlike &= n_whole + n_fractional >= _FEWEST_GENES
+    if n_genes > _JUDGED_GENES and not (peers < 0).any():
+        with np.errstate(all="ignore"):
+            others = np.nansum(values, axis=0) - np.nansum(values[places], axis=0)
+        is_total = (values[places] >= 0.95 * others).all(axis=1) & (others > 0).any()
+        unlike |= is_total & (2 * len(places) < n_genes)
+    odd = set(np.compress(unlike, places).tolist())
+    passed = odd | {place for place in places if signs[place] is not Name.PLAIN}
+    for order in (range(n_genes), reversed(range(n_genes))):
+        found |= dict.fromkeys(
+            odd.intersection(itertools.takewhile(passed.__contains__, order)), Values.UNLIKE
+        )
+    return found
 
 
 def are_other_kinds(judged: np.ndarray, peers: np.ndarray) -> np.ndarray:
