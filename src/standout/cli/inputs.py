@@ -17,12 +17,13 @@ def is_large(source: Path) -> bool:
     return so.io.stored_bytes(source) > STREAM_ABOVE_BYTES
 
 
-def load(source: Path, options: dict[str, Any]) -> AnnData:
-    """Read the input, taking the reader's options out of `options`."""
+def load(source: tuple[Path, ...], options: dict[str, Any]) -> AnnData:
+    """Read and join the inputs, taking the reader's options out of `options`."""
     reading = {name: value for name in READING if (value := options.pop(name))}
     stream = options.pop("stream")
-    adata = so.read(source, backed=is_large(source) if stream is None else stream, **reading)
-    log.info(f"Read {adata.n_obs:,} samples x {adata.n_vars:,} genes from {source.name}.")
+    adata = so.read(source, backed=is_large(source[0]) if stream is None else stream, **reading)
+    where = source[0].name or source[0] if len(source) == 1 else f"{len(source):,} inputs"
+    log.info(f"Read {adata.n_obs:,} samples x {adata.n_vars:,} genes from {where}.")
     return adata
 
 

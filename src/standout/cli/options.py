@@ -23,6 +23,7 @@ READING: dict[str, dict[str, Any]] = {
         "help": "The table's columns and rows that are not expression, or none.",
     },
     "measure": {"help": "The one to analyse of several for each sample, such as TPM."},
+    "tx2gene": {"type": FILE, "help": "GTF, or table of transcripts and genes, to sum transcripts by."},
     "blanks": {"type": click.Choice(["missing", "zero"]), "help": "What the table's empty cells are."},
     "header": {"type": click.IntRange(1), "help": "The table's row of column names, from 1."},
     "decimal": {"type": click.Choice([".", ","]), "help": "The table's decimal mark."},
@@ -46,7 +47,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return chosen | {name: None for name in ("subject", "region") if chosen.get(name) == "none"}
 
 
-source = click.argument("source", metavar="INPUT", type=FILE)
+source = click.argument("source", metavar="INPUT...", type=FILE, nargs=-1, required=True)
 
 reading = together(
     click.option("--layer", help="Analyse this layer instead of X."),
@@ -69,6 +70,9 @@ analysis = together(
     ),
     click.option(
         "--set", "changes", multiple=True, metavar="METHOD.OPTION=VALUE", help="Set any option of a method."
+    ),
+    click.option(
+        "--format", type=click.Choice(["h5ad", "rds"]), help="rds also writes results.rds, for R. It needs R."
     ),
     click.option("--report/--no-report", default=True, help="Write report.html.  [default: yes]"),
     click.option("--top", default=15, show_default=True, type=click.IntRange(0), help="Hits to print."),

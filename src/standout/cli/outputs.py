@@ -6,6 +6,7 @@ from pathlib import Path
 from standout.model.registry import METHODS
 
 RESULTS, HITS, REPORT = "results.h5ad", "hits.tsv", "report.html"
+RESULTS_FOR_R = "results.rds"
 REPORT_MARK = " \N{MIDDLE DOT} standout</title>".encode()
 OPENING_BYTES = 2**14
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 from anndata import AnnData
 
 import standout as so
@@ -13,28 +14,34 @@ from standout.cli import display
 from standout.cli.command import METHOD
 from standout.cli.inputs import load, sum_cells
 from standout.cli.options import given
-from standout.cli.outputs import REPORT, RESULTS, earlier_files, hits_files
+from standout.cli.outputs import REPORT, RESULTS, RESULTS_FOR_R, earlier_files, hits_files
 from standout.cli.plan import Step, plan
-from standout.errors import UnsuitableDesignError
+from standout.errors import UnsuitableDesignError, option
 
 UNPRINTED = ("mixed_model", "aic")  # One makes no calls, and ROKU prints the calls of the other.
 
 
-def analyse_file(usual: Sequence[str], source: Path, output: Path, options: dict[str, Any]) -> None:
+def analyse_file(
+    usual: Sequence[str], source: tuple[Path, ...], output: Path, options: dict[str, Any]
+) -> None:
     methods, changes, report, top = (options.pop(name) for name in ("methods", "changes", "report", "top"))
+    if for_r := options.pop("format") == "rds":
+        so.r.serialise(AnnData(np.zeros((1, 1))))  # Says what to install before the analysis, not after it.
     adata = load(source, options)
     common = given(options)
     adata = sum_cells(adata, common, needs_subjects="subject_outliers" in usual)
     if "call" in adata.layers and "present" not in common and "eva" in (methods or usual):
         log.info("EVA keeps the genes that the layer 'call' marks as present.")
         common["present"] = "call"
-    analyse(adata, plan(usual, methods, changes, common), output, report=report, top=top)
+    analyse(adata, plan(usual, methods, changes, common), output, report=report, top=top, for_r=for_r)
 
 
-def analyse(adata: AnnData, steps: Sequence[Step], output: Path, *, report: bool, top: int) -> None:
+def analyse(
+    adata: AnnData, steps: Sequence[Step], output: Path, *, report: bool, top: int, for_r: bool = False
+) -> None:
     """The first step is the headline."""
     files = hits_files([step.key for step in steps])
-    names = [RESULTS, *files.values(), *[REPORT] * report]
+    names = [RESULTS, *[RESULTS_FOR_R] * for_r, *files.values(), *[REPORT] * report]
     with so.io.publishing(output, names, retiring=earlier_files(output)) as drafts:
         done = _run(adata, steps)
         listed = [step for step in done if step.asked_for or so.get.describe(adata, step.key).makes_calls]
@@ -42,9 +49,15 @@ def analyse(adata: AnnData, steps: Sequence[Step], output: Path, *, report: bool
         for key, table in hits.items():
             so.io.write_table(table.assign(method=key)[["method", *table]], drafts / files[key])
         so.write(adata, drafts / RESULTS)
+        if for_r:
+            so.write(adata, drafts / RESULTS_FOR_R)
         if report:
             so.report.write(adata, drafts / REPORT, key=done[0].key)
         written = [name for name in names if (drafts / name).exists()]
+    if not for_r and (output.expanduser() / RESULTS_FOR_R).exists():
+        log.warning(
+            f"{output / RESULTS_FOR_R} is not from this run. Pass {option('format', 'rds')} to renew it."
+        )
     for step in listed:
         if step.asked_for or step.method not in UNPRINTED:
             display.show_result(adata, step.key, hits[step.key], top if step is done[0] else min(top, 5))

@@ -64,7 +64,7 @@ def sweep_values(text: str) -> list[float]:
 @click.option("--region", help="Column that names the tissue.  [default: region]")
 @click.option("--subject", help="Column that names the donor.  [default: subject]")
 @options.reading
-def robustness(source: Path, output: Path | None, methods: tuple[str, ...], **flags: Any) -> None:
+def robustness(source: tuple[Path, ...], output: Path | None, methods: tuple[str, ...], **flags: Any) -> None:
     """Test how well tissue calls survive other settings and fewer tissues.
 
     Compares the calls on INPUT with the calls when tissues are left out, for every combination of the

@@ -23,7 +23,7 @@ METHODS = ("subject_outliers", "eva", "mixed_model")
 )
 @click.option("--present", metavar="LAYER", help="Present/absent calls for EVA.  [default: call, if there]")
 @options.reading
-def subjects(source: Path, output: Path, candidates: Path | None, **flags: Any) -> None:
+def subjects(source: tuple[Path, ...], output: Path, candidates: Path | None, **flags: Any) -> None:
     """Find subjects with extreme expression across regions.
 
     Runs the recommended test, EVA and the mixed model on INPUT, and writes results.h5ad, hits.tsv and

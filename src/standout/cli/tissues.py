@@ -15,7 +15,7 @@ METHODS = ("tissue_outliers", "roku", "aic", "sprent")
 @options.analysis
 @click.option("--min-fold", type=float, help="Smallest fold change to call.  [default: 2]")
 @options.reading
-def tissues(source: Path, output: Path, **flags: Any) -> None:
+def tissues(source: tuple[Path, ...], output: Path, **flags: Any) -> None:
     """Find genes that are selectively up or down in some tissues.
 
     Runs the recommended test, ROKU, AIC and Sprent's method on INPUT, and writes results.h5ad, hits.tsv and

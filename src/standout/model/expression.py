@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from standout._settings import log
 from standout.errors import StandoutError, listing, option, require, require_choice
+from standout.model import reading
 from standout.model.blocks import Blocks
 from standout.model.detection import detected_range, detection_limits
 from standout.model.glance import Glance
-from standout.model.guess_scale import FEWEST_GENES_FOR_DEPTH, guess_scale
+from standout.model.guess_scale import FEWEST_GENES_FOR_DEPTH, SMALLEST_LIBRARY, guess_scale
 from standout.model.scale import SCALES, Scale
+from standout.model.scale_records import LARGEST_LOG
 
 DEPTH_GENES = 3000
+SAMPLES_FOR_EVIDENCE = 100
 FEWEST_GENES_FOR_LOADING = 100  # A targeted panel may move as a whole for real.
 FEWEST_GENES_FOR_EMPTY = 100  # In a small panel, a sample can be all zeros for real.
 
@@ -34,6 +37,24 @@ def matrix_of(adata: AnnData, layer: str | None) -> Any:
     require(all(adata.shape), f"There is nothing to analyse: {adata.n_obs} samples x {adata.n_vars} genes.")
     require(matrix.dtype.kind in "fiub", f"Expression values must be numbers, not {matrix.dtype}.")
     return matrix
+
+
+def evident_scale(adata: AnnData) -> str | None:
+    """The scale of X as far as it is sure: its name, or only "logarithmic" or "unlogged", or None."""
+    matrix = matrix_of(adata, None)
+    blocks = Blocks(matrix[:: max(1, adata.n_obs // SAMPLES_FOR_EVIDENCE)], Scale("log2"))
+    lows, highs = blocks.sample_ranges()
+    glance = Glance(blocks, float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs)))
+    if not np.isfinite([glance.low, glance.high]).all() or not glance.high:
+        return None
+    try:
+        name, _ = guess_scale(adata, None, glance)
+    except StandoutError:
+        return "logarithmic" if glance.high <= LARGEST_LOG else None
+    if name == "linear" and not reading.fact(adata, "scale"):  # Estimated counts can look linear.
+        total = np.median(np.nansum(glance.values, axis=1)) * glance.n_genes / glance.values.shape[1]
+        return name if total < SMALLEST_LIBRARY else "unlogged"
+    return name
 
 
 class Expression(Blocks):

@@ -1,0 +1,1 @@
+"""Files that hold one sample each, as aligners and quantifiers write them."""
