@@ -125,7 +125,7 @@ def test_cells_are_summed_in_one_command():
         ("cohort.h5ad --set eva.folds=2", "eva takes"),
         ("cohort.h5ad --set eva.fold=big", "not a valid float"),
         ("cohort.h5ad --set eva.fold=0.5", "ratio of 1 or more"),
-        ("natural.h5ad", "--scale 'log2'"),
+        ("natural.h5ad", "--scale log2"),
         ("broken.h5ad", "broken.h5ad"),
         ("absent.h5ad", "absent.h5ad"),
     ],

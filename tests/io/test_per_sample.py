@@ -280,6 +280,10 @@ def test_a_folder_of_two_programs_names_a_pattern_that_works(folder):
 
 
 def test_nothing_to_read(tmp_path):
-    for given, message in ((tmp_path, "a folder with no"), (tmp_path / "*.sf", "no file matches"), ([], "no input")):
+    for given, message in (
+        (tmp_path, "a folder with no"),
+        (tmp_path / "*.sf", "no file matches"),
+        ([], "no input"),
+    ):
         with pytest.raises(so.StandoutError, match=message):
             so.read(given)

@@ -177,7 +177,8 @@ def _must_be_log2(glance: Glance) -> bool:
 def _ambiguous(glance: Glance, remark: str = "") -> StandoutError:
     return StandoutError(
         f"The scale is ambiguous: {glance.span}, which fits more than one.{remark} "
-        f"Pass {option('scale', 'log2')}, or another of log (natural), log10, linear, counts, intensity and ct."
+        f"Pass {option('scale', 'log2')}, or another of log (natural), log10, linear, "
+        "counts, intensity and ct."
     )
 
 
