@@ -19,10 +19,10 @@ const range = (length) => Array.from({ length }, (_, index) => index);
 
 const LONGEST_UNBROKEN = 12;
 
-/** A short name stays on one line. A long one may wrap after an underscore or a dot, as it would at a space. */
-function breakable(label) {
-  if (label.length <= LONGEST_UNBROKEN) return html("span", { class: "unbroken" }, label);
-  return label.split(/(?<=[_.])(?=\D)/).map((part, place) => [place > 0 && html("wbr"), part]);
+/** A short name stays on one line with its `mark`. A long one may also wrap after an underscore or a dot. */
+function breakable(label, mark) {
+  if (label.length <= LONGEST_UNBROKEN) return html("span", { class: "unbroken" }, label, mark);
+  return [label.split(/(?<=[_.])(?=\D)/).map((part, place) => [place > 0 && html("wbr"), part]), mark];
 }
 
 function button(label, action, attributes = {}) {

@@ -45,7 +45,7 @@ function nameCell(entry, choose) {
   return html(
     "th",
     { scope: "row", class: "label" },
-    button([breakable(entry.label), mark], press, { tabindex: entry.chosen ? 0 : -1 }),
+    button(breakable(entry.label, mark), press, { tabindex: entry.chosen ? 0 : -1 }),
   );
 }
 
