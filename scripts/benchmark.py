@@ -1,65 +1,38 @@
-"""Time standout beside its peers, and print a Markdown table: python scripts/benchmark.py [AREA ...]
+"""Time whole jobs, and print Markdown tables: python scripts/benchmark.py [--quick] [PART ...]
 
-An area is a file of scripts/benchmarks. Kernels are warm, and each time is the best of up to seven runs.
+Needs Linux or macOS, and a byte-compiled environment such as pip makes. A peer that is not installed is left
+out. The parts gtex and cells run only when named: they need Linux, the [dask] extra and 15 GB in TMPDIR.
 """
 
-import importlib
-import sys
-import time
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+import argparse
+import contextlib
+import tempfile
 
-from benchmarks.case import Case, FirstCall
+from benchmarks import cells, commands, growth, gtex, peers, storage
+from benchmarks.timing import Effort
 
 import standout as so
 
-ENOUGH_SECONDS = 1.5
-MOST_RUNS = 7
+USUAL = {"peers": peers, "commands": commands, "storage": storage, "growth": growth}
+PARTS = USUAL | {"gtex": gtex, "cells": cells}
 
 
-def best_time(function: Callable[[], Any] | FirstCall, runs: int = MOST_RUNS) -> float:
-    times: list[float] = []
-    while len(times) < runs and sum(times) < ENOUGH_SECONDS:
-        call = function.prepare() if isinstance(function, FirstCall) else function
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-
-
-def duration(seconds: float) -> str:
-    return f"{figure(seconds)} s" if seconds >= 1 else f"{figure(seconds * 1000)} ms"
-
-
-def measure(case: Case) -> list[str]:
-    best_time(case.ours, runs=1)
-    ours = best_time(case.ours)
-    passes = "" if case.matrix is None else figure(ours / best_time(case.matrix.sum))
-    row = [case.name, case.data, duration(ours), passes]
-    if case.peer is None:
-        return [*row, "", "", "", ""]
-    peer = best_time(case.peer) * case.peer_scale
-    ratio = figure(peer / ours) + "x"
-    verdict = ratio if peer / ours >= case.goal else f"**{ratio}, missed**"
-    return [*row, case.peer_name, duration(peer), verdict, f"{case.goal:g}x"]
-
-
-def main(areas: list[str]) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("--quick", action="store_true", help="a tenth of the genes, and no repeats")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(unknown)}")
     so.settings.verbose = False
-    files = sorted(Path(__file__).with_name("benchmarks").glob("*.py"))
-    for area in areas or [file.stem for file in files]:
-        module = importlib.import_module(f"benchmarks.{area}")
-        if hasattr(module, "cases"):
-            print(f"\n### {area}\n\n| Function | Data | Time | Passes | Peer | Its time | Speed-up | Goal |")
-            print("|---|---|--:|--:|---|--:|--:|--:|")
-            for case in module.cases():
-                print("| " + " | ".join(measure(case)) + " |", flush=True)
+    for part in arguments.parts or USUAL:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            print(f"\n## {part}\n")
+            for number, row in enumerate(PARTS[part].rows(Effort(arguments.quick))):
+                if not number:
+                    print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
+                print(f"| {' | '.join(row.values())} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
