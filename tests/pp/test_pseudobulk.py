@@ -123,3 +123,17 @@ def test_replicates_are_not_cells(cells):
     assert not so.pp.holds_cells(AnnData(cells.X[:200] + 1, obs=cells.obs[:200]))
     assert not so.pp.holds_cells(so.pp.pseudobulk(cells))
     assert not so.pp.holds_cells(cells, subject="donor")
+
+
+def test_labels_that_name_nobody_are_left_out():
+    donors, types = ["NA", "D2", "pooled", "unknown", "Doublet", "Negative"], ["T", "unknown"]
+    obs = pd.DataFrame({"subject": np.repeat(donors, 20), "region": types * 60}).rename(index=str)
+    samples = so.pp.pseudobulk(AnnData(np.ones((120, 3)), obs=obs))
+    assert list(samples.obs_names) == ["D2_T", "NA_T"]
+    assert samples.uns["pseudobulk"]["cells_unlabelled"] == 100
+
+
+def test_sums_made_elsewhere_with_a_pooled_donor_stop():
+    obs = pd.DataFrame({"subject": [*"ABCDE", "pooled"]}).rename(index=str)
+    with pytest.raises(so.StandoutError, match="'pooled', which names no one subject"):
+        so.tl.subject_outliers(AnnData(np.ones((6, 20)), obs=obs))

@@ -1,5 +1,8 @@
 """The `standout` command. Its modules import the library only once a command runs, so `--help` is quick."""
 
+import io
+import sys
+
 import click
 
 from standout._version import __version__
@@ -18,3 +21,5 @@ from standout.cli.tissues import tissues
 @click.version_option(__version__, prog_name="standout")
 def main() -> None:
     """Find expression outliers: extreme subjects and tissue-selective genes."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A console's code page may lack the letters of a label.
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -10,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 
 from standout._settings import log
 from standout.errors import StandoutError, UnsuitableDesignError, listing, require
-from standout.model.labels import Grouping, grouping, load_annotations
+from standout.model.labels import Grouping, grouping, load_annotations, placeholders
 from standout.model.name_stems import NAME_STEM, are_replicates
 from standout.numerics.group_mean import group_mean
 
@@ -58,6 +58,11 @@ class Cohort:
         reference: Any = None,
     ) -> None:
         self.subjects = grouping(adata, subject, "subject")
+        if subject is not None and (nobody := placeholders(self.subjects.labels, "subject")):
+            raise StandoutError(
+                f"obs[{subject!r}] has the label {listing(nobody)}, which names no one subject. Leave those "
+                "samples out, or give each its subject."
+            )
         self.regions = self._regions(adata, region)
         self.cells = self.subjects.codes * len(self.regions) + self.regions.codes
         if adata.n_obs >= SURELY_CELLS * len(np.unique(self.cells)):

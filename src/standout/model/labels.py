@@ -117,6 +117,15 @@ def grouping(adata: AnnData, column: str | None, role: str, option: str | None =
     return Grouping(role, column, pd.Index(names), codes)
 
 
+def placeholders(labels: pd.Index, role: str) -> list[str]:
+    """The labels that name no one donor or cell type, as CELLxGENE and demultiplexing tools write them."""
+    folded = {label: label.strip().casefold() for label in labels}
+    words = {"unknown", "unassigned", "doublet", "doublets", "multiplet"}
+    if role == "subject":
+        words |= {"pooled"} | ({"negative"} if "doublet" in folded.values() else set())  # Seurat's hashtags.
+    return [label for label, word in folded.items() if word in words]
+
+
 def _text(label: object) -> str:
     """Numbers as people write them: an ID column with a gap is read as 1.0, 2.0."""
     return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)

@@ -1,10 +1,8 @@
 """Reading columns of genes from any matrix that AnnData can hold."""
 
 import tempfile
-from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -12,6 +10,7 @@ from scipy import sparse
 from standout._settings import settings
 from standout.errors import require
 from standout.model.matrix import dense, in_memory, is_dask
+from standout.model.scratch import needing_space
 from standout.model.workers import cluster, progress
 
 BLOCK_VALUES = 2**18  # Small enough for the cache, and large enough that threads seldom wait for Python.
@@ -97,13 +96,22 @@ class Source:
 
     def _copy_to_slabs(self, matrix: Any) -> Any:
         """Read storage that is laid out by rows once, rather than once for each slab."""
+        import zarr
+
         self._scratch = tempfile.TemporaryDirectory(prefix="standout-", ignore_cleanup_errors=True)
         band = max(SLAB_VALUES // self.n_genes, matrix.chunksize[0] if is_dask(matrix) else 1)
         band = min(band, self.n_samples)
-        copy = h5py.File(Path(self._scratch.name) / "slabs.h5", "w").create_dataset(
-            "X", matrix.shape, matrix.dtype, chunks=(band, self.slab_width)
-        )
         starts = range(0, self.n_samples, band)
-        for start in progress(starts, len(starts), "Arranging by gene"):
-            copy[start : start + band] = dense(matrix[start : start + band])
+        with needing_space(self.n_samples * self.n_genes * matrix.dtype.itemsize):
+            # Zarr, because HDF5 crashes the process when it closes a file on a full disk.
+            copy = zarr.create_array(
+                self._scratch.name,
+                shape=matrix.shape,
+                dtype=matrix.dtype,
+                chunks=(band, self.slab_width),
+                compressors=None,
+                config={"write_empty_chunks": True},
+            )
+            for start in progress(starts, len(starts), "Arranging by gene"):
+                copy[start : start + band] = dense(matrix[start : start + band])
         return copy

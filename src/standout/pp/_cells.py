@@ -9,7 +9,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from standout._settings import log
-from standout.errors import StandoutError, listing, require
+from standout.errors import StandoutError, listing, option, require
 from standout.model.design import SURELY_CELLS
 from standout.model.expression import matrix_of
 from standout.model.guess_scale import LARGEST_LOG2
@@ -32,8 +32,26 @@ def holds_cells(adata: AnnData, *, subject: str | None = "subject", region: str 
     """Whether the rows are cells, to be summed first, rather than bulk samples and their replicates.
 
     They are cells if a subject and region have on average 50 rows, or 5 shallow rows: mostly zeros, or
-    zeros among ones and twos. With `subject=None` a region needs 50 shallow rows. Without the columns
-    in obs the answer is False.
+    zeros among ones and twos. With `subject=None` a region needs 50 shallow rows.
+
+    Parameters
+    ----------
+    adata
+        Cells or samples, x genes.
+    subject
+        The column of `obs` that names the donor, or None.
+    region
+        The column of `obs` that names the cell type or region, or None.
+
+    Returns
+    -------
+    bool
+        False if `obs` lacks one of the columns.
+
+    Examples
+    --------
+    >>> so.pp.holds_cells(so.datasets.flu())
+    False
     """
     load_annotations(adata)
     columns = list({subject, region} - {None})
@@ -62,7 +80,7 @@ def find_counts(adata: AnnData, layer: str | None) -> Counts:
             return Counts(matrix, adata.var, source)
         require(
             layer is None,
-            f"Cells are summed as raw counts, but {source} {fault}. Name the counts with layer=.",
+            f"Cells are summed as raw counts, but {source} {fault}. Name the counts with {option('layer')}.",
         )
     else:
         fault = "is empty"
@@ -76,9 +94,9 @@ def find_counts(adata: AnnData, layer: str | None) -> Counts:
         found = Counts(adata.raw.X, adata.raw.var, "raw.X")
     else:
         advice = (
-            f"Say which of {listing(layers)} holds them with layer=."
+            f"Say which of {listing(layers)} holds them with {option('layer')}."
             if layers
-            else "No layer holds them, nor does raw. Put them in a layer and name it with layer=."
+            else f"No layer holds them, nor does raw. Put them in a layer and name it with {option('layer')}."
         )
         raise StandoutError(f"Cells are summed as raw counts, but X {fault}. {advice}")
     log.info(f"X {fault}, so the raw counts in {found.source} are summed.")

@@ -7,8 +7,8 @@ import pandas as pd
 from anndata import AnnData
 
 from standout._settings import log
-from standout.errors import listing, require
-from standout.model.labels import column_of, grouping, load_annotations
+from standout.errors import listing, option, require
+from standout.model.labels import column_of, grouping, load_annotations, placeholders
 from standout.pp._cells import find_counts
 from standout.pp._sums import sum_cells
 
@@ -24,8 +24,7 @@ def pseudobulk(
     """Sum the raw counts of each subject's cells of each type, and return these samples as a new object.
 
     A subject with fewer than `min_cells` cells of a type has no sample for it: it is missing, not zero.
-    `obs` has `n_cells` and each column that is constant within every sample. `uns["pseudobulk"]` records
-    all that was left out.
+    Cells without a label are left out, as are those labelled "unknown", "pooled", "unassigned" or "doublet".
 
     Parameters
     ----------
@@ -39,6 +38,20 @@ def pseudobulk(
         The layer with the raw counts. By default X or, if X was normalised, a layer of counts or `raw`.
     min_cells
         The fewest cells that make a sample.
+
+    Returns
+    -------
+    anndata.AnnData
+        Samples x genes, with counts in `X`. `obs` has `n_cells` and each column that is constant within every
+        sample. `uns["pseudobulk"]` records all that was left out.
+
+    Examples
+    --------
+    >>> import anndata, numpy as np
+    >>> obs = {"donor": list("AB") * 20, "cell_type": ["T"] * 20 + ["B"] * 20}
+    >>> cells = anndata.AnnData(np.ones((40, 5)), obs=obs)
+    >>> so.pp.pseudobulk(cells, subject="donor", region="cell_type").obs_names.tolist()
+    ['A_B', 'A_T', 'B_B', 'B_T']
     """
     require(min_cells >= 1, f"min_cells must be 1 or more, not {min_cells}.")
     require(subject != region, f"subject and region both name the column {subject!r}.")
@@ -51,7 +64,7 @@ def pseudobulk(
     kept = n_cells >= min_cells
     require(
         kept.any(),
-        f"No sample has min_cells={min_cells} cells; the largest has {n_cells.max()}. Lower min_cells, or "
+        f"No sample has {min_cells} cells; the largest has {n_cells.max()}. Lower {option('min_cells')}, or "
         f"check that {listing(columns.values())} name the donors and cell types.",
     )
     samples = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[groups].astype(np.int32)
@@ -83,7 +96,9 @@ def _groups(adata: AnnData, columns: dict[str, str]) -> tuple[pd.DataFrame, np.n
         named = np.array([bool(str(label).strip()) for label in distinct], bool)
         found = grouping(AnnData(obs={column: pd.Series(distinct[named]).array}), column, role)
         positions = np.full(len(distinct) + 1, -1)
-        positions[:-1][named] = found.codes
+        if vague := placeholders(found.labels, role):
+            log.warning(f"Cells labelled {listing(vague)} in {column!r} count as unlabelled.")
+        positions[:-1][named] = np.where(found.labels.isin(vague)[found.codes], -1, found.codes)
         unlabelled |= positions[codes] < 0
         combined = combined * len(found) + positions[codes]
         names.append(found.labels)
@@ -124,7 +139,7 @@ def _report(record: dict[str, Any], labels: pd.DataFrame, kept: np.ndarray) -> N
         log.warning(f"Left out {record['cells_unlabelled']:,} cells that lack a label in {listing(labels)}.")
     if not kept.all():
         log.warning(
-            f"Left out {np.count_nonzero(~kept):,} samples below min_cells={record['min_cells']}: "
+            f"Left out {np.count_nonzero(~kept):,} samples below {option('min_cells', record['min_cells'])}: "
             f"{listing(_names(labels[~kept]))}."
         )
     for column, values in labels.items():

@@ -51,7 +51,7 @@ def read_store(path: Path, *, backed: bool) -> AnnData:
             is_current = "encoding-type" in root.attrs
             _require_loadable(root, path, backed=backed)
             if path.is_dir() and "X" in root:
-                _mention_absent_chunks(root["X"])
+                _mention_absent_chunks(root["X"], path)
         if backed and is_current:
             return _backed(_open(path))
         if path.is_dir():
@@ -113,12 +113,16 @@ def _require_loadable(root: Any, path: Path, *, backed: bool) -> None:
         )
 
 
-def _mention_absent_chunks(matrix: Any) -> None:
+def _mention_absent_chunks(matrix: Any, store: Path) -> None:
     """Zarr stores no chunk that is all zeros, so it reads an unfinished copy without complaint."""
     values = matrix if hasattr(matrix, "dtype") else matrix["data"]
-    if values.size and (absent := values.nchunks - values.nchunks_initialized) > 0:
+    # Files are counted here, since zarr's own count is wrong in some releases and for shards.
+    sides = zip(values.shape, values.shards or values.chunks, strict=True)
+    expected = math.prod(math.ceil(length / side) for length, side in sides) if values.size else 0
+    present = sum(file.is_file() for file in (store / values.path).rglob("[0-9c]*"))
+    if (absent := expected - present) > 0:
         log.warning(
-            f"{absent:,} of the {values.nchunks:,} chunks of X are absent and count as zeros. "
+            f"{absent:,} of the {expected:,} chunks of X are absent and count as zeros. "
             "Check that the store was copied whole."
         )
 
