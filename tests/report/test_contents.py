@@ -118,7 +118,7 @@ def test_repeated_gene_names_keep_their_own_columns(cohort):
 @pytest.mark.parametrize("name", ["results.h5ad", "results.zarr"])
 def test_a_results_file_on_disk_gives_the_same_page(cohort, tmp_path, name):
     so.report.write(cohort, tmp_path / "memory.html")
-    so.write(cohort, tmp_path / name)
+    so.write(cohort, tmp_path / name, exact=True)
     so.report.write(so.read(tmp_path / name, backed=True), tmp_path / "disk.html")
     assert (tmp_path / "disk.html").read_bytes() == (tmp_path / "memory.html").read_bytes()
 
@@ -127,7 +127,7 @@ def test_a_lazily_read_file_gives_the_same_page(cohort, tmp_path):
     pytest.importorskip("xarray")
     pytest.importorskip("dask")
     so.report.write(cohort, tmp_path / "memory.html")
-    so.write(cohort, tmp_path / "results.zarr")
+    so.write(cohort, tmp_path / "results.zarr", exact=True)
     so.report.write(anndata.experimental.read_lazy(tmp_path / "results.zarr"), tmp_path / "lazy.html")
     assert (tmp_path / "lazy.html").read_bytes() == (tmp_path / "memory.html").read_bytes()
 

@@ -10,8 +10,9 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout.errors import require
+from standout.model import human_genes
 from standout.model.expression import Expression
-from standout.model.gene_names import symbols_of
+from standout.model.gene_names import human_rows, symbols_of
 from standout.model.stored import Stored
 
 
@@ -20,9 +21,29 @@ def symbol_labels(adata: AnnData, genes: NDArray[np.intp] | slice = slice(None))
     return symbols_of(adata.var, genes)
 
 
-def symbols(adata: AnnData) -> NDArray[np.object_]:
-    """Each gene's symbol, or its ID where it has none."""
-    return symbol_labels(adata).to_numpy(dtype=object)
+def symbols(adata: AnnData, *, current: bool = False) -> NDArray[np.object_]:
+    """Each gene's symbol, or its ID where it has none.
+
+    Parameters
+    ----------
+    adata
+        Samples x genes.
+    current
+        Give human genes today's symbol where the object has a former one or none: KDM5D for SMCY.
+
+    Returns
+    -------
+    One text for each gene.
+
+    Examples
+    --------
+    >>> names = so.get.symbols(so.datasets.flu(), current=True)
+    """
+    own = symbol_labels(adata).to_numpy(dtype=object)
+    if not current:
+        return own
+    rows = human_rows(adata.var)
+    return np.where(rows >= 0, human_genes.table()["symbol"].to_numpy(dtype=object)[rows], own)
 
 
 def gene_positions(adata: AnnData, gene: str) -> NDArray[np.intp]:

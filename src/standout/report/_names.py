@@ -1,5 +1,7 @@
 """What the columns of the matrix are called, and whether they are genes or an array's probes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -14,11 +16,16 @@ SHARED_SYMBOLS = 0.1
 
 
 class GeneNames:
-    """`symbols` is empty where it would repeat the ID. `noun` is "gene" or "probe"."""
+    """`symbols` is empty where it would repeat the ID, and `current` where it would repeat either.
+
+    `current` is today's symbol, by which a gene can be found too. `noun` is "gene" or "probe".
+    """
 
     def __init__(self, adata: AnnData) -> None:
         self.ids = adata.var_names.to_numpy(object)
         self.symbols = get.symbols(adata).astype(str).astype(object)
+        current = get.symbols(adata, current=True)
+        self.current = np.where(current == self.symbols, "", current)
         self.symbols[self.symbols == self.ids] = ""
         ids, symbols = pd.Series(self.ids, dtype="string[pyarrow]"), pd.Series(self.symbols)
         numbered_probes = (
@@ -35,7 +42,16 @@ class GeneNames:
         unnamed = f"; {n_unnamed:,} without a symbol" if n_unnamed else ""
         return f"{counted(len(symbols), 'probe')} ({counted(n_genes, 'gene')}{unnamed})"
 
+    def data(self, positions: NDArray[np.intp]) -> dict[str, Any]:
+        """For the page's script."""
+        names = {part: getattr(self, part)[positions].tolist() for part in ("ids", "symbols", "current")}
+        return names | {
+            "noun": self.noun,
+            "total": len(self.ids),
+            "complete": len(positions) == len(self.ids),
+        }
+
     def json_bytes(self) -> NDArray[np.intp]:
         """At most what each gene's names take in the page, where all but plain characters become escapes."""
-        names = pd.Series(self.ids + self.symbols, dtype="string[pyarrow]")
-        return (6 + names.str.len() + 11 * names.str.count(r"[^A-Za-z0-9_ .:/|()-]")).to_numpy(np.intp)
+        names = pd.Series(self.ids + self.symbols + self.current, dtype="string[pyarrow]")
+        return (9 + names.str.len() + 11 * names.str.count(r"[^A-Za-z0-9_ .:/|()-]")).to_numpy(np.intp)

@@ -57,12 +57,7 @@ class Payload:
         shown = np.concatenate([self._shown(finding) for finding in findings])
         self._named = named = np.arange(adata.n_vars) if all_named else np.unique(shown)
 
-        genes = {"ids": names.ids[named].tolist(), "symbols": names.symbols[named].tolist()}
-        self.data: Json = {
-            "genes": genes | {"complete": all_named, "noun": names.noun, "total": adata.n_vars},
-            "designs": [],
-            "sources": [],
-        }
+        self.data: Json = {"genes": names.data(named), "designs": [], "sources": []}
         self._results = {
             finding.key: self._result(finding, columns[finding.key], agreement) for finding in findings
         }

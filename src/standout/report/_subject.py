@@ -62,13 +62,13 @@ class Subject:
 
 
 def subject_page(adata: AnnData, key: str, subject: str) -> str:
-    table = get.ranking(adata, key, subject)
+    table = get.ranking(adata, key, subject, positions=True)
     finding, names = Finding(adata, key), GeneNames(adata)
     own = Subject(finding, table, str(subject))
     return render(
         "subject.html",
         ["subject"],
-        data=_data(own, names.noun),
+        data=_data(own, names),
         subject=own,
         noun=names.noun,
         about=finding.texts["about"],
@@ -77,20 +77,15 @@ def subject_page(adata: AnnData, key: str, subject: str) -> str:
     )
 
 
-def _data(subject: Subject, noun: str) -> Json:
+def _data(subject: Subject, names: GeneNames) -> Json:
     """The whole ranking, for the search and the download."""
     table = subject.table.head(MOST_SEARCHED)
-    genes = {
-        "ids": table["gene"].tolist(),
-        "symbols": table["symbol"].mask(table["symbol"] == table["gene"], "").tolist(),
-        "complete": len(table) == len(subject.table),
-        "noun": noun,
-    }
     columns = {
-        name: packed(as_column(values)) for name, values in table.drop(columns=["gene", "symbol"]).items()
+        name: packed(as_column(values))
+        for name, values in table.drop(columns=["gene", "symbol", "position"]).items()
     }
     return {
-        "genes": genes,
+        "genes": names.data(table["position"].to_numpy()),
         "subject": subject.label,
         "columns": columns,
         "nTested": len(subject.tested),

@@ -28,6 +28,9 @@ function unpack({ type, bytes, low, step, missing, log10 }, start = 0, stop = In
 
 const geneName = (gene) => DATA.genes.symbols[gene] || DATA.genes.ids[gene];
 
+/** Today's symbol, where the data have a former one. */
+const renaming = (gene) => DATA.genes.current[gene] && `now ${DATA.genes.current[gene]}`;
+
 /** The ID, where it says more than the name. */
 const geneId = (gene) => (DATA.genes.symbols[gene] ? DATA.genes.ids[gene] : "");
 

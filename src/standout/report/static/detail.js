@@ -54,7 +54,13 @@ function showDetail(result, pair, choose) {
 
 function heading(gene) {
   const id = geneId(gene) && `${DATA.genes.noun === "probe" ? "probe " : ""}${geneId(gene)}`;
-  return html("h3", {}, geneName(gene), " ", html("small", {}, id));
+  return html(
+    "h3",
+    {},
+    geneName(gene),
+    " ",
+    html("small", {}, [id, renaming(gene)].filter(Boolean).join(", ")),
+  );
 }
 
 function otherProbes(gene) {

@@ -29,7 +29,8 @@ function nameIndex(...lists) {
 }
 
 let builtGeneIndex;
-const geneIndex = () => (builtGeneIndex ??= nameIndex(DATA.genes.ids, DATA.genes.symbols));
+const geneIndex = () =>
+  (builtGeneIndex ??= nameIndex(DATA.genes.ids, DATA.genes.symbols, DATA.genes.current));
 
 /** The items with this name, in which * stands for anything. */
 function named(index, text) {
@@ -73,8 +74,10 @@ class Search {
   resembling(word) {
     const names = (text) => [
       ...named(this.unitIndex, text).map((unit) => this.units[unit]),
-      ...named(geneIndex(), text).map((gene) =>
-        plain(geneName(gene)).includes(plain(word)) ? geneName(gene) : DATA.genes.ids[gene],
+      ...named(geneIndex(), text).map(
+        (gene) =>
+          [geneName(gene), DATA.genes.current[gene]].find((name) => plain(name).includes(plain(word))) ??
+          DATA.genes.ids[gene],
       ),
     ];
     return [...new Set([...names(`${word}*`), ...names(`*${word}*`)])];
@@ -123,7 +126,7 @@ function unknownWord(search, word, retype) {
     {},
     html("strong", {}, word),
     DATA.genes.complete
-      ? " is not in the data under this name, so it was not tested."
+      ? " is not in the data, at least under this name."
       : " is not among the names that fit in this page. The results file has them all.",
     names.length > 0 && " Other names contain it: ",
     names.slice(0, MOST_SUGGESTIONS).map((name) => offer(name, name)),
@@ -146,7 +149,7 @@ function showAnswers(search, retype, items, answer, notes = []) {
       {},
       show ? button(name, show, { class: "link" }) : name,
       " ",
-      html("small", {}, geneId(gene)),
+      html("small", {}, [geneId(gene), renaming(gene)].filter(Boolean).join(", ")),
       " ",
       verdict,
     );
