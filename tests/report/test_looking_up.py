@@ -54,11 +54,11 @@ def test_a_gene_that_is_absent_is_not_taken_for_a_longer_one(show, atlas):
 
 def test_todays_symbol_finds_a_gene_that_has_its_former_one(show, flu):
     adata = flu.copy()
-    adata.var["symbol"] = adata.var_names.str.replace("KDM5D", "SMCY")
+    adata.var["symbol"] = adata.var_names.str.replace("ISG15", "G1P2")
     adata.var_names = [f"{number}_at" for number in range(adata.n_vars)]
     page = show(adata)
-    assert "not in the data" not in search(page, "KDM5D")
-    assert words(page, "#detail h3").startswith("SMCY") and words(page, "#detail h3").endswith("now KDM5D")
+    assert "not in the data" not in search(page, "ISG15")
+    assert words(page, "#detail h3").startswith("G1P2") and words(page, "#detail h3").endswith("now ISG15")
 
 
 @pytest.mark.parametrize("separator", [" ", "\t", ";", ", ", " ; "])
