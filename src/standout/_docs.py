@@ -43,6 +43,11 @@ RESULTS = {
     "adata": "An object that holds results of `so.tl`.",
     "key": "The name of a stored result: its method's name, unless `key_added` gave another.",
 }
+PLOTS = RESULTS | {
+    "key": "The result to show. By default, the foremost that suits the plot.",
+    "gene": "Its ID or symbol. Of several probes, one with a call is shown, or else the widest in range.",
+    "ax": "The axes to draw on. By default, those of a new figure.",
+}
 
 
 @functools.cache

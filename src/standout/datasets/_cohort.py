@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from standout._docs import document
 from standout.datasets._measurement import Values, measure, normal
 from standout.errors import require, require_choice
 from standout.numerics.slicing import bands
@@ -31,6 +32,7 @@ _DESIGNS = {
 }
 
 
+@document()
 def simulate(
     design: Literal["cohort", "case_control", "one_sample", "spike_in"] = "cohort",
     *,
@@ -52,13 +54,19 @@ def simulate(
     Parameters
     ----------
     design
-        The sizes that are not given. "cohort" is 20 subjects x 3 regions x 2,000 genes. The rest are
-        those of Ernst et al. 2008: "case_control", 6 controls and 8 cases x 2 x 15,000; "one_sample",
-        9 x 20 x 55,000; and "spike_in", the same with two outliers, whose fold is multiplied by
-        1 + 0.25 Z in each region, for a standard normal Z.
+        The sizes that are not given. "cohort" is 20 subjects x 3 regions x 2,000 genes. The rest are those of
+        Ernst et al. 2008: "case_control", 6 controls and 8 cases x 2 x 15,000; "one_sample", 9 x 20 x 55,000;
+        and "spike_in", the same with two outliers, whose fold is multiplied by 1 + 0.25 Z in each region, for
+        a standard normal Z.
+    n_subjects
+        By default, the design's.
+    n_regions
+        By default, the design's.
+    n_genes
+        By default, the design's.
     n_controls
-        How many of the subjects are "control" in `obs["group"]`; the others are "case". Controls carry
-        no outliers. With none there is no such column.
+        How many of the subjects are "control" in `obs["group"]`; the others are "case". Controls carry no
+        outliers. With none there is no such column.
     n_outliers
         Genes with one outlying subject each, up and down in turn. 1% of the genes by default.
     fold
@@ -74,10 +82,21 @@ def simulate(
         The share of samples to leave out. Every subject keeps a region.
     counts
         Give negative-binomial counts at unequal depth (`obs["depth"]`) instead of log2 values.
+    seed
+        The seed of the random draws.
 
     Returns
     -------
-    Samples x genes, with +1 or -1 in the int8 layer "truth" on each sample of a planted outlier.
+    anndata.AnnData
+        Samples x genes, with +1 or -1 in the int8 layer "truth" on each sample of a planted outlier.
+
+    References
+    ----------
+    ernst2008
+
+    Examples
+    --------
+    >>> adata = so.datasets.simulate(n_subjects=12, n_regions=4, fold=2, missing=0.1)
     """
     require_choice("design", design, _DESIGNS)
     preset = _DESIGNS[design]

@@ -13,8 +13,18 @@ def _packaged(name: str) -> ad.AnnData:
 def flu() -> ad.AnnData:
     """Blood of 17 volunteers exposed to influenza (Huang et al. 2011, GEO GSE30550).
 
-    84 samples x 4,147 genes, log2. Five daily time points stand in `obs["region"]`; one subject lacks
-    one. `obs["group"]` is "symptomatic" or "asymptomatic". GSTT1 is low in flu005, flu012 and flu015.
+    GSTT1 is low in flu005, flu012 and flu015.
+
+    Returns
+    -------
+    anndata.AnnData
+        84 samples x 4,147 genes, log2. Five daily time points stand in `obs["region"]`; one subject lacks
+        one. `obs["group"]` is "symptomatic" or "asymptomatic".
+
+    Examples
+    --------
+    >>> so.datasets.flu().shape
+    (84, 4147)
     """
     return _packaged("flu.h5ad")
 
@@ -22,6 +32,14 @@ def flu() -> ad.AnnData:
 def tissues() -> ad.AnnData:
     """Seven human tissues with 6 to 39 replicates each, from the R package dslabs.
 
-    185 samples x 500 genes, log2. `obs["region"]` is the tissue.
+    Returns
+    -------
+    anndata.AnnData
+        185 samples x 500 genes, log2. `obs["region"]` is the tissue.
+
+    Examples
+    --------
+    >>> so.datasets.tissues().shape
+    (185, 500)
     """
     return _packaged("tissues.h5ad")

@@ -29,19 +29,36 @@ def simulate_tissues(
 
     Parameters
     ----------
+    n_tissues
+        At least 3.
     n_replicates
         Samples of each tissue. Each comes from one donor (`obs["subject"]`), who gives every tissue.
+    n_genes
+        Selective or not.
     n_selective
-        Genes with a pattern (`var["pattern"]`): "up", "down" and "mixed" in turn. 10% by default.
-        A pattern covers up to three tissues, and at most a quarter of them, but two when mixed.
+        Genes with a pattern (`var["pattern"]`): "up", "down" and "mixed" in turn. 10% by default. A pattern
+        covers up to three tissues, and at most a quarter of them, but two when mixed.
+    fold
+        The selective tissues' change on the linear scale.
+    sd
+        A typical gene's standard deviation in log2.
     tissue_sd
         The spread in log2 of the differences between tissues that every gene has, selective or not.
-    fold, sd, correlation, counts
-        As in `simulate`. The correlation is between two tissues of one donor.
+    correlation
+        Between two tissues of one donor: a value, or a range from which each gene draws its own.
+    counts
+        Give negative-binomial counts at unequal depth instead of log2 values.
+    seed
+        The seed of the random draws.
 
     Returns
     -------
-    Samples x genes, with the tissue in `obs["region"]` and +1 or -1 in the int8 layer "truth".
+    anndata.AnnData
+        Samples x genes, with the tissue in `obs["region"]` and +1 or -1 in the int8 layer "truth".
+
+    Examples
+    --------
+    >>> adata = so.datasets.simulate_tissues(n_tissues=10, n_replicates=3)
     """
     n_selective = n_genes // 10 if n_selective is None else n_selective
     require(n_tissues >= 3, "n_tissues must be at least 3.")

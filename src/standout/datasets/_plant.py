@@ -6,6 +6,7 @@ import numpy as np
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import SUBJECTS, document
 from standout.errors import require, require_choice
 from standout.model.design import Cohort, tissues
 from standout.model.expression import Expression
@@ -26,6 +27,7 @@ class _Changes(NamedTuple):
     size: NDArray[np.float64] | float
 
 
+@document(SUBJECTS)
 def plant(
     adata: AnnData,
     *,
@@ -46,24 +48,39 @@ def plant(
 
     Parameters
     ----------
+    adata
     unit
         "subject" or "tissue". In each chosen gene, all samples of one such unit move up or down.
     fold
         By how much. In each sample, log2(fold) is multiplied by 1 + log2(max(0.25, 1 + 0.25 Z)) / 2, for a
         standard normal Z.
-    share, decoy_share
-        Of the genes: those that get an outlier, and those in which a single sample moves 8-fold instead.
-        A decoy is not an outlier, so only units with several samples get one.
+    share
+        The share of genes that get an outlier.
+    decoy_share
+        The share of genes in which a single sample moves 8-fold instead. A decoy is not an outlier, so only
+        units with several samples get one.
     remove_real
         Real outliers would count as false. For subjects, this shuffles who is who in each region (and group),
         so that no two regions of a donor stay together unless there are more regions than subjects. Each
         sample keeps its noise and covariates. For tissues, it keeps the flatter half of the genes.
-    group, reference
-        With these, only subjects outside the reference get outliers.
+    subject
+    region
+    group
+        The column of `obs` that parts cases from controls. With it, only cases get outliers.
+    reference
+    layer
+    scale
+    seed
 
     Returns
     -------
-    Samples x genes, with +1 or -1 in the int8 layer "truth", and the design in `uns["planted"]`.
+    anndata.AnnData
+        Samples x genes, with +1 or -1 in the int8 layer "truth", and the design in `uns["planted"]`.
+
+    Examples
+    --------
+    >>> planted = so.datasets.plant(so.datasets.flu(), fold=4)
+    >>> scores = so.tl.compare_methods(planted, ["subject_outliers", "median_z"])
     """
     require_choice("unit", unit, ("subject", "tissue"))
     require(fold > 1, "fold must be above 1. Outliers go both up and down by it.")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from anndata import AnnData
 
+from standout._docs import RESULTS, document
 from standout.errors import require
 from standout.get._matrices import cell_names
 from standout.model.registry import RECOMMENDED
@@ -36,8 +37,26 @@ class Description(NamedTuple):
         return "calls" in self.values
 
 
+@document(RESULTS)
 def describe(adata: AnnData, key: str) -> Description:
-    """A result's method, unit, scale and parameters, and the names of its values."""
+    """A result's method, unit, scale and parameters, and the names of its values.
+
+    Parameters
+    ----------
+    adata
+    key
+
+    Returns
+    -------
+    Description
+        A named tuple.
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata)
+    >>> unit = so.get.describe(adata, "aic").unit
+    """
     stored = Stored(adata, key)
     record = stored.record
     return Description(
@@ -54,8 +73,27 @@ def describe(adata: AnnData, key: str) -> Description:
     )
 
 
+@document(RESULTS)
 def headline(adata: AnnData, among: Collection[str] | None = None) -> str:
-    """The key to show first: a recommended test, else the first result with calls, else the first."""
+    """The key to show first: a recommended test, else the first result with calls, else the first.
+
+    Parameters
+    ----------
+    adata
+    among
+        The keys to choose from. By default, all.
+
+    Returns
+    -------
+    str
+        A key of `results`.
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata)
+    >>> hits = so.get.hits(adata, so.get.headline(adata))
+    """
     keys = [key for key in result_keys(adata) if among is None or key in among]
     require(keys, f"The object holds no results. {RUN_FIRST}")
 

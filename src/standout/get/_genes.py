@@ -9,6 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import RESULTS, document
 from standout.errors import require
 from standout.model import human_genes
 from standout.model.expression import Expression
@@ -47,7 +48,24 @@ def symbols(adata: AnnData, *, current: bool = False) -> NDArray[np.object_]:
 
 
 def gene_positions(adata: AnnData, gene: str) -> NDArray[np.intp]:
-    """The columns with this ID or, failing that, this symbol, which several probes may share."""
+    """The columns with this ID or, failing that, this symbol, which several probes may share.
+
+    Parameters
+    ----------
+    adata
+        Samples x genes.
+    gene
+        An ID, or a symbol in any case.
+
+    Returns
+    -------
+    numpy.ndarray
+        At least one position. An unknown gene is an error.
+
+    Examples
+    --------
+    >>> positions = so.get.gene_positions(so.datasets.flu(), "gstt1")
+    """
     return _positions(adata, [str(gene)])
 
 
@@ -67,10 +85,27 @@ def _positions(adata: AnnData, genes: Iterable[str | int]) -> NDArray[np.intp]:
     return np.array(positions, np.intp)
 
 
+@document(RESULTS)
 def expression(adata: AnnData, key: str, genes: Sequence[str | int] | NDArray[np.intp]) -> pd.DataFrame:
     """Samples x genes of log2 values, on the layer and scale that `key` used.
 
-    Genes are IDs, symbols or column positions.
+    Parameters
+    ----------
+    adata
+    key
+    genes
+        IDs, symbols or column positions. A symbol gives all its probes.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Counts are corrected for depth. Covariates and hidden factors are not removed.
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.tissue_outliers(adata)
+    >>> values = so.get.expression(adata, "tissue_outliers", ["HAMP"])
     """
     stored, positions = Stored(adata, key), _positions(adata, genes)
     values = Expression(adata, layer=stored.parameters["layer"], scale=stored.scale).take(positions).log2()

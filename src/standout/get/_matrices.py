@@ -7,6 +7,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import RESULTS, document
 from standout.errors import listing, require
 from standout.model.matrix import read_rows
 from standout.model.stored import Stored
@@ -31,8 +32,30 @@ def cell_values(stored: Stored, name: str, rows: NDArray[np.intp]) -> NDArray[An
     return values
 
 
+@document(RESULTS)
 def values(adata: AnnData, key: str, name: str) -> pd.DataFrame:
-    """Subjects (or tissues) x genes of any stored value, such as "score" or "log2fc"."""
+    """Subjects (or tissues) x genes of any stored value, such as "score" or "log2fc".
+
+    Parameters
+    ----------
+    adata
+    key
+    name
+        The stored value, such as "calls", "pvalues", "score" or "log2fc". `describe` lists those that a
+        result has.
+
+    Returns
+    -------
+    pandas.DataFrame
+        NaN where nothing was tested, or where the method keeps the value only for genes with a call. A value
+        with texts, such as a hit's `kind`, comes as codes: see `describe`.
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.tissue_outliers(adata)
+    >>> liver = so.get.values(adata, "tissue_outliers", "log2fc").loc["liver"]
+    """
     stored = Stored(adata, key)
     units = stored.units
     return pd.DataFrame(
@@ -43,16 +66,74 @@ def values(adata: AnnData, key: str, name: str) -> pd.DataFrame:
     )
 
 
+@document(RESULTS)
 def calls(adata: AnnData, key: str) -> pd.DataFrame:
-    """Subjects (or tissues) x genes: +1 for up, -1 for down, otherwise 0."""
+    """Subjects (or tissues) x genes: +1 for up, -1 for down, otherwise 0.
+
+    Parameters
+    ----------
+    adata
+    key
+
+    Returns
+    -------
+    pandas.DataFrame
+        Of int8. A cell that was not tested is 0 too; `pvalues` tells it apart.
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.tissue_outliers(adata)
+    >>> up_in_each = (so.get.calls(adata, "tissue_outliers") == 1).sum(axis=1)
+    """
     return values(adata, key, "calls")
 
 
+@document(RESULTS)
 def pvalues(adata: AnnData, key: str) -> pd.DataFrame:
-    """Subjects (or tissues) x genes; NaN where nothing was tested."""
+    """Subjects (or tissues) x genes of p-values.
+
+    Parameters
+    ----------
+    adata
+    key
+
+    Returns
+    -------
+    pandas.DataFrame
+        NaN where nothing was tested.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> pvalues = so.get.pvalues(adata, "subject_outliers")
+    """
     return values(adata, key, "pvalues")
 
 
+@document(RESULTS)
 def qvalues(adata: AnnData, key: str) -> pd.DataFrame:
-    """Subjects (or tissues) x genes of p-values adjusted for the false discovery rate."""
+    """Subjects (or tissues) x genes of p-values adjusted for the false discovery rate.
+
+    Parameters
+    ----------
+    adata
+    key
+
+    Returns
+    -------
+    pandas.DataFrame
+        NaN where nothing was tested.
+
+    References
+    ----------
+    benjamini1995
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> near_misses = so.get.qvalues(adata, "subject_outliers") <= 0.2
+    """
     return values(adata, key, "qvalues")

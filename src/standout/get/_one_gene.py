@@ -7,6 +7,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import RESULTS, document
 from standout.errors import listing, require
 from standout.get._genes import expression
 from standout.model.registry import METHODS, WITH_CRITERION, WITH_RULE
@@ -15,11 +16,33 @@ from standout.model.stored import Stored
 USUAL_KS = (2, 3, 4, 5, 6, 7, 8)
 
 
+@document(RESULTS)
 def landscape(adata: AnnData, key: str, gene: str | int) -> pd.DataFrame:
     """U for each count of low (rows) and high (columns) outliers; the first minimum in row order is called.
 
-    `gene` is an ID, a symbol or a column position. U is NaN past N_max and where equal values would be
-    parted, and -inf where the values that remain are all equal.
+    Parameters
+    ----------
+    adata
+    key
+        The name of a result of aic, bic or roku.
+    gene
+        The gene's ID, symbol or column position.
+
+    Returns
+    -------
+    pandas.DataFrame
+        U is NaN past `n_max` and where equal values would be parted, and -inf where the values that remain
+        are all equal.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata)
+    >>> criterion = so.get.landscape(adata, "aic", "HAMP")
     """
     from standout.methods.published import aic
 
@@ -31,12 +54,37 @@ def landscape(adata: AnnData, key: str, gene: str | int) -> pd.DataFrame:
     return pd.DataFrame(scores).rename_axis(index="low", columns="high")
 
 
+@document(RESULTS)
 def calls_by_setting(
     adata: AnnData, key: str, gene: str | int, settings: Sequence[float] | None = None
 ) -> pd.DataFrame:
-    """A gene's calls at each value of `n_max` (aic, bic, roku) or `k` (sprent); tissues lowest first.
+    """A gene's calls at each value of `n_max` (aic, bic, roku) or `k` (sprent).
 
-    By default `n_max` runs from 1 to three quarters of the tissues, and `k` from 2 to 8.
+    Parameters
+    ----------
+    adata
+    key
+        The name of a result of aic, bic, roku or sprent.
+    gene
+        The gene's ID, symbol or column position.
+    settings
+        The values to try. By default `n_max` runs from 1 to three quarters of the tissues, and `k` from 2 to
+        8.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Settings x tissues, with the lowest tissue first.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata)
+    >>> calls = so.get.calls_by_setting(adata, "aic", "HAMP", [1, 2, 3])
     """
     stored, levels = _levels(adata, key, gene)
     option = METHODS[_rule(stored)].sweep[0]
@@ -47,8 +95,33 @@ def calls_by_setting(
     return pd.DataFrame(calls.T, pd.Index(settings, name=option), levels.index)
 
 
+@document(RESULTS)
 def calls_by_leave_out(adata: AnnData, key: str, gene: str | int) -> pd.DataFrame:
-    """A gene's calls with each tissue left out in turn (rows), which is then NaN; tissues lowest first."""
+    """A gene's calls with each tissue left out in turn.
+
+    Parameters
+    ----------
+    adata
+    key
+        The name of a result of aic, bic, roku or sprent.
+    gene
+        The gene's ID, symbol or column position.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The tissue left out x tissues, with the lowest first. The one left out is NaN.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata)
+    >>> calls = so.get.calls_by_leave_out(adata, "aic", "HAMP")
+    """
     stored, levels = _levels(adata, key, gene)
     left_out = np.eye(len(levels), dtype=bool)
     setting = stored.parameters[METHODS[_rule(stored)].sweep[0]]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from standout._docs import RESULTS, document
 from standout.get._matrices import cell_values
 from standout.model.stored import Stored
 from standout.numerics.slicing import without_nan
@@ -11,11 +12,28 @@ from standout.numerics.slicing import without_nan
 POINTS = 400
 
 
+@document(RESULTS)
 def quantiles(adata: AnnData, key: str) -> pd.DataFrame:
     """The `rank`, `expected` and `observed` p-value of a few hundred tests, spread evenly over log rank.
 
     The last rank is the number of tests. The table is empty unless every test has a p-value: those that EVA
     keeps were selected for being extreme.
+
+    Parameters
+    ----------
+    adata
+    key
+
+    Returns
+    -------
+    pandas.DataFrame
+        The points of `so.pl.qq`.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> points = so.get.quantiles(adata, "subject_outliers")
     """
     stored = Stored(adata, key)
     if "pvalues" in stored.names("layers"):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from standout._docs import RESULTS, document
 from standout.errors import require
 from standout.model.labels import Grouping, grouping
 from standout.model.matrix import dense
@@ -14,12 +15,29 @@ from standout.model.stored import Stored
 STAGES = ("before", "after")
 
 
+@document(RESULTS)
 def samples(adata: AnnData, key: str) -> pd.DataFrame:
     """One row for each sample: its subject or tissue, and the result's values for it, such as quality flags.
 
     A subject result also gives the `region` and, if it compared groups, whether the sample is a `reference`.
     `flagged` joins the subject test's two flags, for odd and for swapped samples, and `left_out` says why
     that test did not use a sample; it is empty where it did.
+
+    Parameters
+    ----------
+    adata
+    key
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by sample.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> samples = so.get.samples(adata, "subject_outliers")
     """
     stored = Stored(adata, key)
     units, parameters = stored.units, stored.parameters
@@ -41,10 +59,27 @@ def samples(adata: AnnData, key: str) -> pd.DataFrame:
     return pd.DataFrame(columns, adata.obs_names.rename("sample"))
 
 
+@document(RESULTS)
 def sketches(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
     """Each sample in a few hundred numbers, "before" and "after" covariates and hidden factors are removed.
 
     Two rows correlate about as their samples do over all genes.
+
+    Parameters
+    ----------
+    adata
+    key
+
+    Returns
+    -------
+    dict of pandas.DataFrame
+        A table of samples x numbers for each of the two stages.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> correlations = so.get.sketches(adata, "subject_outliers")["after"].T.corr()
     """
     stored = Stored(adata, key)
     require(

@@ -15,6 +15,23 @@ def read_names(path: str | os.PathLike[str]) -> list[str]:
     """The distinct names in a text file or workbook: one a line, the first column, or all on one line.
 
     Blank lines, comments and a header such as "gene" are left out.
+
+    Parameters
+    ----------
+    path
+        The file, which may be compressed.
+
+    Returns
+    -------
+    list of str
+        In the order of the file.
+
+    Examples
+    --------
+    >>> with open("genes.txt", "w") as file:
+    ...     print("gene", "CLPP", "MECP2", sep="\\n", file=file)
+    >>> so.io.read_names("genes.txt")
+    ['CLPP', 'MECP2']
     """
     with reading(path, "the gene list ") as file:
         rows = read_rows(file)[0].rows

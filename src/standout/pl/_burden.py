@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.pl import _choose, _style
 from standout.pl._labels import Label, label_margin
 from standout.pl._style import LOOKS, Look
@@ -16,10 +17,28 @@ from standout.pl._style import LOOKS, Look
 HEAVIEST_NAMED = 5
 
 
+@document(PLOTS)
 def burden(adata: AnnData, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Plot the calls of each subject (or tissue), most first: down to the left and up to the right.
 
     An asterisk marks a subject with a sample that was flagged as odd or swapped.
+
+    Parameters
+    ----------
+    adata
+    key
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> ax = so.pl.burden(adata)
     """
     about = _choose.with_calls(adata, key)
     calls = get.calls(adata, about.key)

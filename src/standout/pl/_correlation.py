@@ -6,6 +6,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.errors import listing, require, require_choice
 from standout.pl import _choose, _style
 
@@ -18,6 +19,7 @@ TITLES = {
 }
 
 
+@document(PLOTS)
 def correlation(
     adata: AnnData,
     *,
@@ -26,10 +28,30 @@ def correlation(
     region: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot the correlation of samples "before" and "after" covariates and hidden factors are removed.
+    """Plot the correlation of samples before and after covariates and hidden factors are removed.
 
-    With `stage="both"`, before is below the diagonal and after above it. Samples are in order of region;
-    `region` shows one alone. Within a region, those that were alike before correction stand together.
+    Samples are in order of region. Within a region, those that were alike before correction stand together.
+
+    Parameters
+    ----------
+    adata
+    key
+    stage
+        "before", "after", or "both", which has before below the diagonal and after above it.
+    region
+        Show this region alone.
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> ax = so.pl.correlation(adata)
     """
     require_choice("stage", stage, TITLES)
     about = _choose.result(

@@ -5,16 +5,36 @@ from anndata import AnnData
 from matplotlib.axes import Axes
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.errors import require
 from standout.pl import _choose, _style
 from standout.pl._labels import MOST_LABELS, Label, label_margin
 
 
+@document(PLOTS)
 def expected(adata: AnnData, gene: str, *, key: str | None = None, ax: Axes | None = None) -> Axes:
     """Plot each subject's (or tissue's) mean log2 value of a gene against what the method expected.
 
-    The expected value is the observed one less the stored `log2fc`, so a point's height above the diagonal
-    is its fold change.
+    The expected value is the observed one less the stored `log2fc`, so a point's height above the diagonal is
+    its fold change.
+
+    Parameters
+    ----------
+    adata
+    gene
+    key
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> ax = so.pl.expected(adata, "GSTT1")
     """
     about = _choose.result(adata, key, lambda about: "log2fc" in about.values, "a result with fold changes")
     chosen = _choose.gene(adata, about, gene)

@@ -4,11 +4,35 @@ from anndata import AnnData
 from matplotlib.axes import Axes
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.pl import _choose, _style
 
 
+@document(PLOTS)
 def funnel(adata: AnnData, *, key: str | None = None, ax: Axes | None = None) -> Axes:
-    """Plot the genes left after each of EVA's filters, on a log scale."""
+    """Plot the genes left after each of EVA's filters, on a log scale.
+
+    Parameters
+    ----------
+    adata
+    key
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    References
+    ----------
+    ernst2008
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.eva(adata)
+    >>> ax = so.pl.funnel(adata)
+    """
     about = _choose.result(adata, key, lambda about: "genes_left" in about.record, "a result of so.tl.eva")
     left = get.filters(adata, about.key)
     ax = _style.prepared(ax, height=2.8)

@@ -10,6 +10,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.errors import either, require
 from standout.model.registry import WITH_RULE
 from standout.pl import _choose, _style
@@ -19,6 +20,7 @@ MOST_COLUMNS = 60
 COLOURS = ListedColormap([LOOKS[-1].colour, _style.FAINT, LOOKS[1].colour]).with_extremes(bad="white")
 
 
+@document(PLOTS)
 def heatmap(
     adata: AnnData,
     genes: Sequence[str] | None = None,
@@ -27,9 +29,30 @@ def heatmap(
     n_genes: int = 30,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot the calls of these genes or, without any, of the `n_genes` with the best hits, grouped by pattern.
+    """Plot the calls of some genes, grouped by pattern.
 
     A blank cell was not tested. Beyond 60 subjects or tissues, only those with a call here are shown.
+
+    Parameters
+    ----------
+    adata
+    genes
+        IDs or symbols. By default, the genes with the best hits.
+    key
+    n_genes
+        How many of those.
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.tissue_outliers(adata)
+    >>> ax = so.pl.heatmap(adata, n_genes=10)
     """
     about = _choose.with_calls(adata, key)
     if genes is None:
@@ -64,6 +87,7 @@ def heatmap(
     return ax
 
 
+@document(PLOTS)
 def gene_sweep(
     adata: AnnData,
     gene: str,
@@ -72,15 +96,65 @@ def gene_sweep(
     settings: Sequence[float] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot a gene's calls at each of these values of `n_max` or `k` (Kadota et al.'s Figure 1)."""
+    """Plot a gene's calls at each of these values of `n_max` or `k` (Kadota et al.'s Figure 1).
+
+    Parameters
+    ----------
+    adata
+    gene
+    key
+    settings
+        The values to try. By default `n_max` runs from 1 to three quarters of the tissues, and `k` from 2 to
+        8.
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata)
+    >>> ax = so.pl.gene_sweep(adata, "HAMP")
+    """
     about = _published(adata, key)
     chosen = _choose.gene(adata, about, gene)
     calls = get.calls_by_setting(adata, about.key, chosen.position, settings)
     return _ranked_grid(calls.rename("{:g}".format), chosen, _style.OPTION_NAMES[calls.index.name], ax)
 
 
+@document(PLOTS)
 def gene_leave_out(adata: AnnData, gene: str, *, key: str | None = None, ax: Axes | None = None) -> Axes:
-    """Plot a gene's calls with each tissue left out in turn (Kadota et al.'s Figure 3)."""
+    """Plot a gene's calls with each tissue left out in turn (Kadota et al.'s Figure 3).
+
+    Parameters
+    ----------
+    adata
+    gene
+    key
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata)
+    >>> ax = so.pl.gene_leave_out(adata, "HAMP")
+    """
     about = _published(adata, key)
     chosen = _choose.gene(adata, about, gene)
     calls = get.calls_by_leave_out(adata, about.key, chosen.position)

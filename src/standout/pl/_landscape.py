@@ -7,6 +7,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.errors import either
 from standout.model.registry import WITH_CRITERION
 from standout.pl import _choose, _style
@@ -14,8 +15,32 @@ from standout.pl import _choose, _style
 MOST_NUMBERED = 8
 
 
+@document(PLOTS)
 def landscape(adata: AnnData, gene: str, *, key: str | None = None, ax: Axes | None = None) -> Axes:
-    """Plot a gene's criterion U for each count of low and high outliers, with a box on the winner."""
+    """Plot a gene's criterion U for each count of low and high outliers, with a box on the winner.
+
+    Parameters
+    ----------
+    adata
+    gene
+    key
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata)
+    >>> ax = so.pl.landscape(adata, "HAMP")
+    """
     about = _choose.result(
         adata, key, lambda about: about.method in WITH_CRITERION, f"a result of {either(WITH_CRITERION)}"
     )

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.errors import listing, require
 from standout.pl import _choose, _style
 from standout.pl._labels import MOST_LABELS, Label, label_margin
@@ -19,6 +20,7 @@ from standout.pl._style import GREY, INK, LOG2_EXPRESSION, LOOKS
 MOST_DOTS = 400
 
 
+@document(PLOTS)
 def profile(
     adata: AnnData,
     gene: str,
@@ -29,13 +31,37 @@ def profile(
 ) -> Axes:
     """Plot a gene across regions, one trace a subject, with the outliers labelled (Ernst et al.'s Figure 1).
 
-    `highlight` names further subjects to label. With one region, or a tissue result, each subject or tissue
-    gets a row instead, as in `tissues`.
+    With one region, or a tissue result, each subject or tissue gets a row instead, as in `tissues`.
+
+    Parameters
+    ----------
+    adata
+    gene
+    key
+    highlight
+        Further subjects or tissues to label.
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    References
+    ----------
+    ernst2008
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> ax = so.pl.profile(adata, "GSTT1", highlight=["flu001"])
     """
     about = _choose.result(adata, key, lambda about: True, "a result of so.tl")
     return _draw(adata, about, gene, highlight, ax)
 
 
+@document(PLOTS)
 def tissues(
     adata: AnnData,
     gene: str,
@@ -44,7 +70,28 @@ def tissues(
     highlight: Sequence[str] = (),
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot a gene in each tissue, highest first, with its calls. Ticks behind a mean are its replicates."""
+    """Plot a gene in each tissue, highest first, with its calls. Ticks behind a mean are its replicates.
+
+    Parameters
+    ----------
+    adata
+    gene
+    key
+    highlight
+        Further tissues to label.
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.tissue_outliers(adata)
+    >>> ax = so.pl.tissues(adata, "HAMP")
+    """
     about = _choose.result(adata, key, lambda about: about.unit == "tissue", "the result of a tissue method")
     return _draw(adata, about, gene, highlight, ax)
 

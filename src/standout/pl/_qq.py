@@ -6,17 +6,36 @@ from matplotlib.axes import Axes
 from scipy.special import betaincinv
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.errors import require
 from standout.pl import _choose, _style
 
 
+@document(PLOTS)
 def qq(
     adata: AnnData, *, key: str | None = None, ceiling: float | None = None, ax: Axes | None = None
 ) -> Axes:
     """Plot a result's p-values against those of chance, with the 95% band of independent tests.
 
-    Points above `ceiling`, in -log10 p, are drawn hollow at that height. By default it is three times the
-    largest expected value, so that a few huge outliers do not flatten the rest.
+    Parameters
+    ----------
+    adata
+    key
+    ceiling
+        Points above it, in -log10 p, are drawn hollow at that height. By default it is three times the
+        largest expected value, so that a few huge outliers do not flatten the rest.
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> ax = so.pl.qq(adata)
     """
     about = _choose.result(
         adata,

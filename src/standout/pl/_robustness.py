@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from standout._docs import PLOTS, document
 from standout.errors import listing, require
 from standout.model.registry import title
 from standout.pl import _style
@@ -15,10 +16,32 @@ MARKERS = "osD^vP*"
 MEASURES = ["outlier_share", "accuracy", "mcc"]
 
 
+@document(PLOTS)
 def sweep(table: pd.DataFrame, *, x: str | None = None, ax: Axes | None = None) -> Axes:
-    """Plot the share of outliers against a setting (Kadota et al.'s Figure 2), from `tl.robustness`.
+    """Plot the share of outliers against a setting (Kadota et al.'s Figure 2).
 
-    `x` is by default the setting with the most values. Each combination of the others gets a line.
+    Parameters
+    ----------
+    table
+        What `so.tl.robustness` returns.
+    x
+        The setting on the x axis; by default, the one with the most values. Each combination of the others
+        gets a line.
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> table = so.tl.robustness(so.datasets.tissues(), method="sprent", k=[3, 4, 5])
+    >>> ax = so.pl.sweep(table)
     """
     x, others = _settings(table, x, ignore="leave_out")
     ax = _frame(table, x, "share of values called", ax)
@@ -35,10 +58,31 @@ def sweep(table: pd.DataFrame, *, x: str | None = None, ax: Axes | None = None) 
     return ax
 
 
+@document(PLOTS)
 def leave_out(table: pd.DataFrame, *, x: str | None = None, ax: Axes | None = None) -> Axes:
     """Plot accuracy (circles) and MCC (crosses) with tissues left out (Kadota et al.'s Figure 4).
 
-    `table` comes from `tl.robustness`. `x` is as in `sweep`, and may also be "leave_out".
+    Parameters
+    ----------
+    table
+        What `so.tl.robustness` returns.
+    x
+        As in `sweep`. It may also be "leave_out".
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> table = so.tl.robustness(so.datasets.tissues(), method="sprent", k=[3, 4, 5])
+    >>> ax = so.pl.leave_out(table)
     """
     x, others = _settings(table, x)
     ax = _frame(table, x, "agreement with the full data", ax)

@@ -5,11 +5,13 @@ from anndata import AnnData
 from matplotlib.axes import Axes
 
 from standout import get
+from standout._docs import PLOTS, document
 from standout.errors import require
 from standout.pl import _choose, _style
 from standout.pl._labels import MOST_LABELS, Label, label_margin, make_room
 
 
+@document(PLOTS)
 def volcano(
     adata: AnnData,
     subject: str,
@@ -18,7 +20,29 @@ def volcano(
     n_labels: int = MOST_LABELS,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot the fold change and p-value of each gene in one subject (or tissue), naming its best calls."""
+    """Plot the fold change and p-value of each gene in one subject (or tissue), naming its best calls.
+
+    Parameters
+    ----------
+    adata
+    subject
+        The subject or tissue.
+    key
+    n_labels
+        How many calls to name.
+    ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> ax = so.pl.volcano(adata, "flu005")
+    """
     about = _choose.result(
         adata,
         key,

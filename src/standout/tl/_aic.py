@@ -6,6 +6,7 @@ from typing import Any
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import TISSUES, document
 from standout.errors import require
 from standout.methods.published import aic as aic_method
 from standout.methods.published import roku as roku_method
@@ -17,6 +18,7 @@ from standout.model.store import Result, store
 from standout.numerics.order import rank, sort_columns
 
 
+@document(TISSUES)
 def aic(
     adata: AnnData,
     *,
@@ -29,13 +31,42 @@ def aic(
 ) -> None:
     """Call each gene's outlying tissues by Kadota's AIC criterion, as published.
 
-    `n_max` is the most outliers that a gene may have: a count, or below 1 a share of the tissues.
-    `penalty` weighs each outlier in the criterion. There is no error control: see `tissue_outliers`.
+    The lowest and highest values are set aside in the numbers that minimise U = n ln(sigma) + penalty s
+    ln(n!) / n, where s values are outliers and the other n have the SD sigma. There is no error control: see
+    `tissue_outliers`.
+
+    Parameters
+    ----------
+    adata
+    region
+    n_max
+        The most outliers that a gene may have: a count, or below 1 a share of the tissues.
+    penalty
+        The weight of each outlier in the criterion. A higher one makes fewer calls.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls` and `<key>_log2fc`.
+
+    References
+    ----------
+    kadota2003
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.aic(adata, n_max=2)
+    >>> hits = so.get.hits(adata, "aic")
     """
     setting, units = checked_setting(n_max, penalty), tissues(adata, region)
     _minimise("aic", adata, key_added, setting, units, Expression(adata, layer=layer, scale=scale))
 
 
+@document(TISSUES)
 def bic(
     adata: AnnData,
     *,
@@ -48,12 +79,40 @@ def bic(
 ) -> None:
     """Call each gene's outlying tissues as `aic` does, by a Bayesian information criterion.
 
-    Kadota et al. propose a BIC but give no formula; this one is N ln(RSS / N) - 2 ln(n!) + penalty s ln(N).
+    Kadota et al. propose a BIC but give no formula. This one is N ln(RSS / N) - 2 ln(n!) + penalty s ln(N),
+    where s of the N values are outliers, and the other n have the sum of squares RSS about their mean.
+
+    Parameters
+    ----------
+    adata
+    region
+    n_max
+        The most outliers that a gene may have: a count, or below 1 a share of the tissues.
+    penalty
+        The weight of each outlier in the criterion. A higher one makes fewer calls.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls` and `<key>_log2fc`.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.bic(adata)
+    >>> hits = so.get.hits(adata, "bic")
     """
     setting, units = checked_setting(n_max, penalty), tissues(adata, region)
     _minimise("bic", adata, key_added, setting, units, Expression(adata, layer=layer, scale=scale))
 
 
+@document(TISSUES)
 def roku(
     adata: AnnData,
     *,
@@ -64,7 +123,35 @@ def roku(
     scale: str = "auto",
     key_added: str = "roku",
 ) -> None:
-    """Rank genes by ROKU's modified entropy, lowest first, and call their tissues as `aic` does."""
+    """Rank genes by ROKU's modified entropy, lowest first, and call their tissues as `aic` does.
+
+    Parameters
+    ----------
+    adata
+    region
+    n_max
+        The most outliers that a gene may have: a count, or below 1 a share of the tissues.
+    penalty
+        The weight of each outlier in the criterion. A higher one makes fewer calls.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls` and `<key>_log2fc`. `var` gains `<key>_entropy`, `<key>_plain_entropy`,
+    `<key>_biweight` and `<key>_rank`.
+
+    References
+    ----------
+    kadota2006
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.roku(adata)
+    >>> hits = so.get.hits(adata, "roku")
+    """
     setting = checked_setting(n_max, penalty)
     units = tissues(adata, region)
     expression = Expression(adata, layer=layer, scale=scale)

@@ -26,17 +26,28 @@ def compare_methods(
 
     Parameters
     ----------
+    adata
+        Samples x genes, with known outliers.
     methods
-        Keys of stored results, or names of `so.tl` functions, which are run with their defaults on a copy.
-        By default, every stored result. To compare settings, run each under its own `key_added` first.
+        Keys of stored results, or names of `so.tl` functions, which are run with their defaults on a copy. By
+        default, every stored result. To compare settings, run each under its own `key_added` first.
     precision
         The share of true outliers that the top of a ranking must hold.
+    truth
+        The layer that has +1 or -1 at the true outliers.
 
     Returns
     -------
-    One row for each method, with NaN where it gives no such output. Of its calls: their number, `recall` and
-    `false_share`. Of its ranking of subjects (or tissues) by genes: the share `missed` at `precision`, and
-    the `average_precision`. Of its ranking of whole genes, which every method has: `genes_missed`.
+    pandas.DataFrame
+        One row for each method, with NaN where it gives no such output. Of its calls: their number, `recall`
+        and `false_share`. Of its ranking of subjects (or tissues) by genes: the share `missed` at
+        `precision`, and the `average_precision`. Of its ranking of whole genes, which every method has:
+        `genes_missed`.
+
+    Examples
+    --------
+    >>> adata = so.datasets.simulate()
+    >>> scores = so.tl.compare_methods(adata, ["subject_outliers", "eva"])
     """
     require(0 < precision <= 1, f"precision must be above 0 and at most 1, not {precision}.")
     require(truth in adata.layers, f"There is no layer {truth!r}. Make one with so.datasets.plant.")

@@ -5,6 +5,7 @@ import math
 import pandas as pd
 from anndata import AnnData
 
+from standout._docs import TISSUES, document
 from standout.errors import require
 from standout.methods.comparators.hpa import CATEGORIES, categorise
 from standout.model.design import tissues
@@ -12,6 +13,7 @@ from standout.model.expression import Expression
 from standout.model.store import Result, store
 
 
+@document(TISSUES)
 def hpa(
     adata: AnnData,
     *,
@@ -25,8 +27,33 @@ def hpa(
 ) -> None:
     """Sort genes into the Human Protein Atlas's categories, and call their enriched or enhanced tissues.
 
-    `fold` is the lead that those tissues need, `max_group` the most that are enriched together, and
-    `min_expression` the linear value, such as TPM, from which a gene counts as expressed.
+    Parameters
+    ----------
+    adata
+    fold
+        The lead that those tissues need.
+    max_group
+        The most tissues that are enriched together.
+    min_expression
+        The linear value, such as TPM, from which a gene counts as expressed.
+    region
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layer `<key>_calls`. `var` gains `<key>_category`, `<key>_fold` and `<key>_highest`.
+
+    References
+    ----------
+    uhlen2015
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.hpa(adata, min_expression=100)
+    >>> counts = adata.var["hpa_category"].value_counts()
     """
     require(1 < fold < math.inf, f"fold must be a number above 1, not {fold}.")
     require(

@@ -5,6 +5,7 @@ from typing import Any
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import SUBJECTS, document
 from standout.methods.published import mixed_model as method
 from standout.model.design import Cohort
 from standout.model.expression import Expression
@@ -12,6 +13,7 @@ from standout.model.scale import Block
 from standout.model.store import Result, store
 
 
+@document(SUBJECTS)
 def mixed_model(
     adata: AnnData,
     *,
@@ -25,8 +27,32 @@ def mixed_model(
 ) -> None:
     """Fit each gene's log2 values as a region mean plus a random subject effect, by REML.
 
-    With `group`, only the `reference` subjects are fitted. `var` gains `subject_var`, `residual_var`, and
-    `mean_1`, `mean_2`, ... for the regions in the order of `uns[key]["regions"]`.
+    Parameters
+    ----------
+    adata
+    subject
+    region
+    group
+        The column of `obs` that parts cases from controls. With it, only the controls are fitted.
+    reference
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    `var` gains `<key>_subject_var`, `<key>_residual_var`, and `<key>_mean_1`, `<key>_mean_2`, ... for the
+    regions in the order of `uns[key]["regions"]`. No calls are made.
+
+    References
+    ----------
+    ernst2008
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.mixed_model(adata)
+    >>> fit = so.get.genes(adata, "mixed_model")
     """
     cohort = Cohort(adata, subject=subject, region=region, group=group, reference=reference)
     cohort.require_regions("The mixed model")

@@ -3,6 +3,7 @@
 import numpy as np
 from anndata import AnnData
 
+from standout._docs import TISSUES, document
 from standout.errors import UnsuitableDesignError, require, require_fdr
 from standout.methods.comparators import anova as anova_method
 from standout.methods.comparators import tukey as tukey_method
@@ -15,6 +16,7 @@ from standout.numerics.fdr import adjust
 from standout.numerics.replicates import Replicates, summarise
 
 
+@document(TISSUES)
 def anova(
     adata: AnnData,
     *,
@@ -23,7 +25,31 @@ def anova(
     scale: str = "auto",
     key_added: str = "anova",
 ) -> None:
-    """Test whether each gene differs between tissues at all. It ranks genes, and names no tissue."""
+    """Test whether each gene differs between tissues at all. It ranks genes, and names no tissue.
+
+    Parameters
+    ----------
+    adata
+    region
+        The column of `obs` that names each sample's tissue. Some tissues must have replicates.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    `var` gains `<key>_score` (F), `<key>_r_squared`, `<key>_pvalues` and `<key>_qvalues`.
+
+    References
+    ----------
+    benjamini1995
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.anova(adata)
+    >>> hits = so.get.hits(adata, "anova")
+    """
     units = _replicated_tissues(adata, region, "ANOVA")
     expression = Expression(adata, layer=layer, scale=scale)
     found = expression.map(lambda block: anova_method.anova(_replicates(block, units).pooled()))
@@ -33,6 +59,7 @@ def anova(
     store(adata, key_added, result, method="anova", units=units, expression=expression, parameters=parameters)
 
 
+@document(TISSUES)
 def tukey(
     adata: AnnData,
     *,
@@ -45,8 +72,32 @@ def tukey(
 ) -> None:
     """Call a tissue that differs, in one direction, from all but a few others by the Tukey-Kramer test.
 
-    `exceptions` is how many others it need not differ from: a count, or below 1 a share of them, rounded
-    down. `fdr` is controlled over the genes of each tissue.
+    Parameters
+    ----------
+    adata
+    region
+        The column of `obs` that names each sample's tissue. Some tissues must have replicates.
+    exceptions
+        How many others it need not differ from: a count, or below 1 a share of them, rounded down.
+    fdr
+        The false discovery rate, over the genes of each tissue.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls`, `<key>_log2fc`, `<key>_score`, `<key>_pvalues` and `<key>_qvalues`.
+
+    References
+    ----------
+    liang2006
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.tukey(adata, exceptions=0)
+    >>> hits = so.get.hits(adata, "tukey")
     """
     require_fdr(fdr)
     require(

@@ -15,6 +15,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout import tl
+from standout._docs import TISSUES, document
 from standout._settings import log
 from standout.errors import listing, require, require_choice
 from standout.methods.published import aic, sprent
@@ -40,6 +41,7 @@ Settings = list[tuple[float, ...]]
 Sweep = Callable[[NDArray[np.float64], Sorted], Iterable[NDArray[np.int8]]]
 
 
+@document(TISSUES)
 def robustness(
     adata: AnnData,
     *,
@@ -59,12 +61,44 @@ def robustness(
 ) -> pd.DataFrame:
     """Measure how well a tissue method's calls hold when tissues are left out. Nothing is stored.
 
-    `n_max` and `penalty` (aic, bic), `k` (sprent), and `fdr` and `min_fold` (tissue_outliers) each take one
-    value or several, and default to the method's own. `leave_out` tissues are dropped in every possible
-    way or, if there are more than `max_subsets` ways, in that many drawn with `seed`.
+    Parameters
+    ----------
+    adata
+    method
+        "aic", "bic", "sprent" or "tissue_outliers".
+    n_max
+        One value or several of this option of aic and bic. By default, the method's own.
+    penalty
+        Likewise, of aic and bic.
+    k
+        Likewise, of sprent.
+    fdr
+        Likewise, of tissue_outliers.
+    min_fold
+        Likewise, of tissue_outliers.
+    leave_out
+        How many tissues are dropped at a time, in every possible way: one number or several.
+    max_subsets
+        Where there are more ways than this, so many are drawn.
+    seed
+    region
+    subject
+    layer
+    scale
 
-    The table has a row for each combination: the share of outliers in the full data, and tp, tn, fp, fn,
-    accuracy and mcc, which take the calls on the full data as the truth.
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each combination: the share of outliers in the full data, and `tp`, `tn`, `fp`, `fn`,
+        `accuracy` and `mcc`, which take the calls on the full data as the truth.
+
+    References
+    ----------
+    kadota2007
+
+    Examples
+    --------
+    >>> table = so.tl.robustness(so.datasets.tissues(), method="aic", n_max=[1, 2, 3])
     """
     require_choice("method", method, WITH_SWEEP)
     settings = _settings(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from standout._docs import TISSUES, document
 from standout.errors import require, require_choice
 from standout.methods.comparators import specificity as method
 from standout.methods.comparators.schug import schug as schug_scores
@@ -15,6 +16,7 @@ from standout.model.scale import Block
 from standout.model.store import Result, store
 
 
+@document(TISSUES)
 def specificity(
     adata: AnnData,
     *,
@@ -29,11 +31,39 @@ def specificity(
 ) -> None:
     """Score each gene's tissue specificity, with the names, options and values of tspex.
 
-    Scores of whole genes: "counts", "tau", "gini", "simpson", "shannon_specificity", "roku_specificity",
-    "spm_dpm" and "js_specificity_dpm". Scores of each tissue: "tsi", "zscore", "spm" and "js_specificity".
+    Parameters
+    ----------
+    adata
+    score
+        Of whole genes: "counts", "tau", "gini", "simpson", "shannon_specificity", "roku_specificity",
+        "spm_dpm" or "js_specificity_dpm". Of each tissue: "tsi", "zscore", "spm" or "js_specificity".
+    log
+        Score ln(1 + x) instead of the linear values x.
+    transform
+        Map the score onto 0 to 1.
+    threshold
+        The value above which "counts" takes a gene as expressed.
+    region
+    layer
+    scale
+    key_added
 
-    `log` scores ln(1 + x) instead of the linear values x. `transform` maps a score onto 0 to 1.
-    `threshold` is the value above which "counts" takes a gene as expressed.
+    Notes
+    -----
+    `var` gains `<key>_score` and `<key>_top_tissue`. A score of each tissue goes in the layer `<key>_score`,
+    and `var` has the gene's largest. No calls are made.
+
+    References
+    ----------
+    yanai2005
+    schug2005
+    kadota2006
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.specificity(adata, score="gini")
+    >>> hits = so.get.hits(adata, "specificity")
     """
     require_choice("score", score, method.SCORES)
     require(threshold >= 0, f"threshold must be 0 or more, not {threshold}.")
@@ -43,6 +73,7 @@ def specificity(
     _score("specificity", adata, score, options, parameters, region, layer, scale, key_added)
 
 
+@document(TISSUES)
 def tau(
     adata: AnnData,
     *,
@@ -54,11 +85,36 @@ def tau(
 ) -> None:
     """Score each gene by Yanai's tau: 0 if it is even across tissues, 1 if it is expressed in one alone.
 
-    `log` scores ln(1 + x) instead of the linear values x.
+    For the linear values x of N tissues, tau = sum(1 - x / max x) / (N - 1).
+
+    Parameters
+    ----------
+    adata
+    log
+        Score ln(1 + x) instead of the linear values x.
+    region
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    `var` gains `<key>_score` and `<key>_top_tissue`. No calls are made.
+
+    References
+    ----------
+    yanai2005
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.tau(adata)
+    >>> hits = so.get.hits(adata, "tau")
     """
     _score("tau", adata, "tau", method.Options(), {"log": log}, region, layer, scale, key_added)
 
 
+@document(TISSUES)
 def schug(
     adata: AnnData,
     *,
@@ -67,7 +123,32 @@ def schug(
     scale: str = "auto",
     key_added: str = "schug",
 ) -> None:
-    """Score each gene by its entropy H, and each of its tissues by Schug's Q. Low is specific."""
+    """Score each gene by its entropy H, and each of its tissues by Schug's Q. Low is specific.
+
+    With p each tissue's share of the gene's linear expression, H = -sum(p log2 p) and Q = H - log2 p.
+
+    Parameters
+    ----------
+    adata
+    region
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layer `<key>_q`. `var` gains `<key>_entropy` and `<key>_top_tissue`. No calls are made.
+
+    References
+    ----------
+    schug2005
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.schug(adata)
+    >>> hits = so.get.hits(adata, "schug")
+    """
     units = tissues(adata, region)
     expression = Expression(adata, layer=layer, scale=scale)
     found = expression.map(lambda block: schug_scores(units.mean(block.linear())))

@@ -8,6 +8,7 @@ import numpy as np
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import SUBJECTS, document
 from standout.errors import UnsuitableDesignError, require, require_choice
 from standout.methods.comparators import outlier_sum as outlier_sum_method
 from standout.methods.comparators import ppst as ppst_method
@@ -23,6 +24,16 @@ from standout.numerics.status import Status
 
 MOST_PERMUTATIONS = 100_000
 SIGNS = {"up": (1,), "down": (-1,), "both": (1, -1)}
+PERMUTATIONS = {
+    "n_permutations": (
+        "How many shuffles of the subjects' groups give the p-values. Where there are no more arrangements "
+        "than this, all are used."
+    ),
+    "fdr_method": (
+        'What gives the q-values: Benjamini-Hochberg ("bh"), Benjamini-Yekutieli ("by"), or '
+        'Benjamini-Hochberg on p-values from all genes\' permutations ("pooled").'
+    ),
+}
 
 
 class _Comparator(NamedTuple):
@@ -43,6 +54,7 @@ class _Inference(NamedTuple):
     seed: int
 
 
+@document(SUBJECTS, PERMUTATIONS)
 def copa(
     adata: AnnData,
     *,
@@ -59,11 +71,44 @@ def copa(
     scale: str = "auto",
     key_added: str = "copa",
 ) -> None:
-    """Rank genes by a high percentile of the cases' robust z-scores (COPA; Tomlins et al. 2005).
+    """Rank genes by a high percentile of the cases' robust z-scores (COPA).
 
-    The published percentiles are 75, 90 and 95, and the published `direction` is "up". COPA calls no
-    subjects. Without `group` everyone is a case, and there are no p-values. The other options are as in
-    `outlier_sum`.
+    A subject's regions are reduced to their median.
+
+    Parameters
+    ----------
+    adata
+    subject
+    region
+    group
+        The column of `obs` that parts cases from controls. Without it everyone is a case, and there are no
+        p-values.
+    reference
+    percentile
+        From 50 to 100. The published ones are 75, 90 and 95.
+    direction
+        "up", as published, "down" or "both".
+    n_permutations
+    fdr_method
+    seed
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    `var` gains `<key>_score`, `<key>_rank` and, with groups, `<key>_pvalues` and `<key>_qvalues`. No calls
+    are made.
+
+    References
+    ----------
+    tomlins2005
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.copa(adata, percentile=95)
+    >>> hits = so.get.hits(adata, "copa")
     """
     require_choice("direction", direction, SIGNS)
     statistic = functools.partial(Tail.percentile, percent=_checked(percentile))
@@ -74,6 +119,7 @@ def copa(
     _compare(adata, key_added, comparator, inference, cohort, Expression(adata, layer=layer, scale=scale))
 
 
+@document(SUBJECTS, PERMUTATIONS)
 def outlier_sum(
     adata: AnnData,
     *,
@@ -88,14 +134,41 @@ def outlier_sum(
     scale: str = "auto",
     key_added: str = "outlier_sum",
 ) -> None:
-    """Score genes by the sum of the cases' outlying z-scores (Tibshirani and Hastie 2007).
+    """Score genes by the sum of the cases' outlying z-scores.
 
-    The calls are the cases in that sum, whatever the gene's p-value. A subject's regions are reduced to
-    their median. Without `group` everyone is a case, and there are no p-values.
+    The calls are the cases in that sum, whatever the gene's p-value. A subject's regions are reduced to their
+    median.
 
-    p-values come from `n_permutations` shuffles of the subjects' groups, or from every arrangement where
-    there are no more than that. `fdr_method` gives the q-values: Benjamini-Hochberg ("bh"),
-    Benjamini-Yekutieli ("by"), or Benjamini-Hochberg on p-values from all genes' permutations ("pooled").
+    Parameters
+    ----------
+    adata
+    subject
+    region
+    group
+        The column of `obs` that parts cases from controls. Without it everyone is a case, and there are no
+        p-values.
+    reference
+    n_permutations
+    fdr_method
+    seed
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls` and `<key>_log2fc`. `var` gains `<key>_score`, `<key>_rank` and, with
+    groups, `<key>_pvalues` and `<key>_qvalues`.
+
+    References
+    ----------
+    tibshirani2007
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.outlier_sum(adata, group="group", reference="asymptomatic", n_permutations=100)
+    >>> hits = so.get.hits(adata, "outlier_sum")
     """
     method = outlier_sum_method
     comparator = _Comparator(
@@ -106,6 +179,7 @@ def outlier_sum(
     _compare(adata, key_added, comparator, inference, cohort, Expression(adata, layer=layer, scale=scale))
 
 
+@document(SUBJECTS, PERMUTATIONS)
 def ppst(
     adata: AnnData,
     *,
@@ -121,10 +195,42 @@ def ppst(
     scale: str = "auto",
     key_added: str = "ppst",
 ) -> None:
-    """Count each group's subjects beyond the other group's percentile (PPST; Lyons-Weiler et al. 2004).
+    """Count each group's subjects beyond the other group's percentile (PPST).
 
-    The calls are the cases that were counted, whatever the gene's p-value. `group` and `reference` are
-    required. The other options are as in `outlier_sum`.
+    The calls are the cases that were counted, whatever the gene's p-value. A subject's regions are reduced to
+    their median.
+
+    Parameters
+    ----------
+    adata
+    subject
+    region
+    group
+        The column of `obs` that parts cases from controls. It is required.
+    reference
+    percentile
+        From 50 to 100. The lower tail uses its mirror image.
+    n_permutations
+    fdr_method
+    seed
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls` and `<key>_log2fc`. `var` gains `<key>_score`, `<key>_rank`,
+    `<key>_pvalues` and `<key>_qvalues`.
+
+    References
+    ----------
+    lyonsweiler2004
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.ppst(adata, group="group", reference="asymptomatic", n_permutations=100)
+    >>> hits = so.get.hits(adata, "ppst")
     """
     if group is None:
         raise UnsuitableDesignError("PPST compares two groups. Pass group= and reference=.")

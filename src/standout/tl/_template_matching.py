@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from anndata import AnnData
 
+from standout._docs import TISSUES, document
 from standout.errors import require, require_fdr
 from standout.methods.comparators.template import match
 from standout.model.design import tissues
@@ -13,6 +14,7 @@ from standout.model.store import Result, store
 from standout.numerics.fdr import adjust
 
 
+@document(TISSUES)
 def template_matching(
     adata: AnnData,
     *,
@@ -25,8 +27,31 @@ def template_matching(
 ) -> None:
     """Correlate each gene's log2 profile with a 0/1 template, and call the matches at `fdr`.
 
-    By default each tissue has a template of its own. `template` names the tissues of a single one instead,
-    whose results stand on each of those tissues.
+    Parameters
+    ----------
+    adata
+    template
+        The tissues of a single template, whose results stand on each of them. By default each tissue has a
+        template of its own.
+    fdr
+    region
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls`, `<key>_score` (Pearson's r), `<key>_pvalues` and `<key>_qvalues`.
+
+    References
+    ----------
+    pavlidis2001
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.template_matching(adata, template=["cerebellum", "hippocampus"])
+    >>> hits = so.get.hits(adata, "template_matching")
     """
     require_fdr(fdr)
     units = tissues(adata, region)

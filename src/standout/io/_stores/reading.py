@@ -28,7 +28,23 @@ def is_store(path: Path) -> bool:
 
 
 def stored_bytes(path: str | os.PathLike[str]) -> int:
-    """The unpacked size of X, the layers and raw in an h5ad or Zarr, from its metadata. 0 for other input."""
+    """The unpacked size of X, the layers and raw in an h5ad or Zarr, from its metadata.
+
+    Parameters
+    ----------
+    path
+        The file or store.
+
+    Returns
+    -------
+    int
+        Bytes; 0 for any other input.
+
+    Examples
+    --------
+    >>> so.write(so.datasets.flu(), "flu.h5ad")
+    >>> adata = so.read("flu.h5ad", backed=so.io.stored_bytes("flu.h5ad") > 1e9)
+    """
     path = Path(path).expanduser()
     try:
         if not is_store(path):
