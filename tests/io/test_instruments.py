@@ -45,6 +45,13 @@ def test_maxquant(read, respelt):
     assert_array_equal(read(text, measure="Intensity").X, [[100, 300], [200, 400]])
 
 
+def test_maxquant_rows_may_end_early_but_not_within_their_values(read):
+    header = "Protein IDs,Intensity a,Intensity b,id,Peptide IDs,Oxidation (M) site IDs"
+    assert_array_equal(read(tabbed(header, "P1,1,2,0,5;6", "P2,3,4,1")).X, [[1, 3], [2, 4]])
+    with pytest.raises(StandoutError, match="cut short"):
+        read(tabbed(header, "P1,1,2,0,5;6", "P2,3"))
+
+
 def test_maxquant_with_labels(read):
     channels = [
         f"Reporter intensity {kind}{i}" for kind in ("corrected ", "", "count ") for i in ("1", "1 x", "2 x")

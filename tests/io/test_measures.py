@@ -29,6 +29,8 @@ def families(counts):
     [
         ("{}_count", "{}_fpkm"),
         ("{}_Read_Count", "{}_FPKM", "{}_TPM"),
+        ("{}Count", "{}FPKM"),
+        ("{}", "{}_lower95", "{}_upper95"),
         ("count.{}", "FPKM.{}"),
         ("{} (counts)", "{} (TPM)"),
         ("{} MaxLFQ Intensity", "{} Intensity", "{} Spectral Count"),
@@ -43,6 +45,41 @@ def test_known_measure_is_taken(read, families, patterns):
     adata = read(table.assign(Length=range(900, 1100)).to_csv())
     assert adata.to_df().T.to_dict() == wanted.to_dict()
     assert len(so.get.left_out(adata)) == 1 + len(NAMES) * (len(patterns) - 1)
+
+
+def test_columns_without_the_one_measure_stand_apart(read, counts):
+    table = (counts(["a", "b", "c"]) * 1e4).add_suffix(" Razor Intensity")
+    adata = read(table.assign(**{"Top Probability": np.linspace(0.9, 1, 200)}).to_csv())
+    assert list(adata.obs_names) == list(table)
+    assert so.get.input_format(adata)["scale"] == "intensity"
+
+
+def test_measure_inside_the_name(read, counts):
+    reads = counts(["a_count_1", "a_count_2", "b_count_1"])
+    adata = read(
+        reads.join((reads * 0.37).rename(columns=lambda name: name.replace("count", "tpm"))).to_csv()
+    )
+    assert list(adata.obs_names) == ["a_1", "a_2", "b_1"]
+    assert_array_equal(adata.X.T, reads)
+
+
+def test_limits_under_unknown_words_are_asked_about(read, counts):
+    values = (counts(NAMES) * 0.37).round(2)
+    text = pd.concat(
+        [values, (values * 0.8).add_suffix("_low"), (values * 1.2).add_suffix("_high")], axis=1
+    ).to_csv()
+    with pytest.raises(StandoutError, match="measure='unlabelled'"):
+        read(text)
+    assert_array_equal(read(text, measure="unlabelled").X.T, values)
+
+
+def test_two_blocks_under_the_same_names(read, counts):
+    reads = counts(NAMES)
+    text = pd.concat([reads * 0.37, reads], axis=1).to_csv()
+    with pytest.raises(StandoutError, match="'first', 'second'"):
+        read(text)
+    for adata in (read(text, measure="second"), read(",TPM,,,counts,,\n" + text)):
+        assert adata.to_df().T.to_dict() == reads.to_dict()
 
 
 def test_measure_option(read, families):

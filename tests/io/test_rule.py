@@ -10,6 +10,8 @@ from numpy.testing import assert_array_equal
 
 import standout as so
 from standout import StandoutError
+from standout.io._tables.hints import Hints
+from standout.io._tables.reading import read_frame
 
 CODES = ["S1", "S2", "S3", "S4", "S5"]
 WORDS = ["liver", "lung", "skin", "fat", "gut"]
@@ -113,6 +115,12 @@ def test_one_answer_settles_columns_and_rows_and_keeps_what_was_sure(read, count
     assert read(table.to_csv(), annotations=["breadth"]).shape == (6, 201)
 
 
+def test_shallow_cell_among_barcodes_stays_a_sample(read, counts):
+    table = counts(["".join(np.random.default_rng(i).choice(list("ACGT"), 16)) for i in range(8)])
+    table.iloc[:, 0] = (table.iloc[:, 0] > 300).astype(int)
+    assert read(table.to_csv()).n_obs == 8
+
+
 def test_failed_and_empty_samples_stay_samples(read, counts):
     table = counts([*CODES, "S6", "S7"]).assign(S7=0)
     table["S6"] = np.random.default_rng(1).permutation(table["S6"])
@@ -131,6 +139,19 @@ def test_summary_under_an_unknown_name_is_told_by_its_values(read, counts, summa
     assert read(table.to_csv(), sheet_of(table.columns)).n_obs == 6
     among_words = table.rename(columns=dict(zip(CODES, WORDS, strict=True)))
     assert answers(read, among_words.to_csv()) == ["overall", "none"]
+
+
+def test_mean_in_the_middle_of_an_atlas_is_asked_about(read, counts):
+    table = counts([f"{word} {side}" for word in WORDS for side in ("front", "back")]) * 0.37
+    table.insert(5, "Overall", table.mean(axis=1))
+    assert answers(read, table.round(2).to_csv()) == ["Overall", "none"]
+
+
+@pytest.mark.parametrize("name", ["Genes detected", "n_detected", "Dosage (mg)"])
+def test_phrase_below_the_counts_is_asked_about(read, counts, name):
+    table = counts(CODES)
+    table.loc[name] = [180, 190, 175, 185, 170]
+    assert answers(read, table.to_csv()) == [name, "none"]
 
 
 def test_means_and_spreads_of_groups(read, counts):
@@ -209,6 +230,21 @@ def test_workbook_and_parquet_follow_the_same_rule(counts, tmp_path):
         adata = so.read(path)
         assert adata.to_df().T.to_dict() == table[RATS].to_dict()
         assert list(adata.var) == ["Length"]
+
+
+def test_data_frame_follows_the_same_rule(counts):
+    table = counts(RATS).reset_index(drop=True)
+    facts = pd.DataFrame(
+        {
+            "EntrezID": range(900, 1100),
+            "kind": pd.Categorical(["a", None] * 100),
+            "Length": range(200, 20200, 100),
+        }
+    )
+    adata = read_frame(facts.join(table.astype("Int64")), Hints())
+    assert_array_equal(adata.X.T, table)
+    assert (adata.var_names[0], list(adata.var)) == ("900", ["kind", "Length"])
+    assert list(read_frame(table, Hints()).var_names[:2]) == ["1", "2"]
 
 
 def test_what_was_left_out_is_stored_as_plain_text(read, counts, tmp_path):

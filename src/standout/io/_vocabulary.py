@@ -25,9 +25,11 @@ _SYMBOL = r"(gene|hgnc|mgi|hugo|official|prgene)?symbols?|(external|associated)?
 _GENE_AXIS = (
     rf"(genes?|probes?|probeset|features?|transcript|protein|target|tracking|locus|ensembl|ensemblgene|entrez"
     rf"|entrezgene|ncbigene|genestable|refseq|uniprot|affy|ilmn|mirna|assay|analyte|detector){_ID}"
-    rf"|idref|proteingroups?|{_SYMBOL}"
+    rf"|idref|pgproteingroups|{_SYMBOL}"
 )
-_SAMPLE_AXIS = rf"(samples?|samp|subject|donor|patient|individual|tissue|run|library|cell){_ID}|barcode"
+_SAMPLE_AXIS = (
+    rf"(samples?|samp|subject|donor|patient|individual|tissue|run|library|cell){_ID}|barcode|rfilename"
+)
 _EITHER_AXIS = r"x|id|ids|names?|index|rownames?|unnamed0|identifier|accession"
 _GENE_FACT = (
     r"(gene|transcript|exon|tx|effective|eff|feature|chromosome|chr|protein|sequence|cds)?"
@@ -163,7 +165,8 @@ def may_describe_genes(header: str) -> bool:
 
 def describes_samples(header: str) -> bool:
     """Whether a column or row is about its samples, such as age or total reads, and so is not a gene."""
-    return _is(header, _SAMPLE_AXIS, _SAMPLE_FACT, _SAMPLE_TOTAL)
+    without_unit = re.sub(r" [(\[].*[)\]]$", "", header)
+    return _is(without_unit, _SAMPLE_AXIS, _SAMPLE_FACT, _SAMPLE_TOTAL)
 
 
 def names_a_total(name: str) -> bool:
@@ -177,6 +180,11 @@ def is_also_a_gene(name: str) -> bool:
 def squeezed(name: str) -> str:
     """In lower case and without spaces or punctuation, which R and spreadsheets change."""
     return _squeezed(name).lower()
+
+
+def is_sample_id(name: str) -> bool:
+    """Whether a name is an accession, a barcode, a file or the like."""
+    return _matcher(_SAMPLE_ID).fullmatch(name) is not None
 
 
 def is_date(name: str) -> bool:

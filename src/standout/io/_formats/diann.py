@@ -29,7 +29,7 @@ _FDR = 0.01  # As for DIA-NN's own matrices.
 
 def lay_out(rows: list[Row]) -> Layout | None:
     """Version 1.8 ends a matrix's row at its last value."""
-    return Layout([], rows[0], [], 1, is_ragged=True) if rows and _is_matrix(rows[0]) else None
+    return Layout([], rows[0], [], 1, fewest_cells=1) if rows and _is_matrix(rows[0]) else None
 
 
 def read(table: Table, hints: Hints) -> Matrix | None:

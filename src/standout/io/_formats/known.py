@@ -16,7 +16,7 @@ _WIDEST = 50_000  # A wider table has its genes in columns, and is in none of th
 
 def lay_out(rows: list[Row], header: int | None) -> Layout:
     """Lay out a table from its first rows. `header` is the user's row of names, counted from 1."""
-    named = (module.lay_out(rows) for module in (geo, gct, diann, olink) if header is None)
+    named = (module.lay_out(rows) for module in (geo, gct, maxquant, diann, olink) if header is None)
     return next(filter(None, named), None) or find_layout(rows, header)
 
 

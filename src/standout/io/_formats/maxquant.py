@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from standout.io._parsing.layout import Layout
+from standout.io._parsing.rows import Row
 from standout.io._parsing.table import Table
 from standout.io._tables.hints import Hints
 from standout.io._tables.matrix import Matrix, from_columns
@@ -32,6 +34,12 @@ _SILAC = (
         for kind in (" normalized", "", " variability", " count", " iso-count", " type")
     ),
 )
+
+
+def lay_out(rows: list[Row]) -> Layout | None:
+    """The lists of identifiers after the column "id" may be left off where they are empty."""
+    names = rows[0] if rows else []
+    return Layout([], names, [], 1, names.index("id") + 1) if {"Protein IDs", "id"} <= set(names) else None
 
 
 def read(table: Table, hints: Hints) -> Matrix | None:

@@ -38,7 +38,7 @@ def lay_out(rows: list[Row]) -> Layout | None:
     labels = [i for i, corner in enumerate(corners) if corner in ("panel", "uniprotid", "olinkid", "unit")]
     width = max(map(len, rows))
     names, *padded = (rows[i] + [""] * (width - len(rows[i])) for i in (top, *labels))
-    return Layout(rows[: min(top, *labels)], names, padded, max(top, *labels) + 1, is_ragged=True)
+    return Layout(rows[: min(top, *labels)], names, padded, max(top, *labels) + 1, fewest_cells=1)
 
 
 def read(table: Table, hints: Hints) -> Matrix | None:

@@ -70,7 +70,7 @@ def _whole_rows(rows: Iterable[tuple[int, Row]], layout: Layout, remarks: list[s
             if is_note(row, width):
                 remarks.append(first_cell(row))
                 continue
-            if (len(row) < width and not layout.is_ragged) or any(row[width:]):
+            if len(row) < (layout.fewest_cells or width) or any(row[width:]):
                 raise StandoutError(
                     f"row {number}, which begins with {row[0][:40]!r}, has {len(row)} cells where the header "
                     f"has {width}. Is the file cut short, or is there a stray separator or quotation mark?"

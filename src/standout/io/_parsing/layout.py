@@ -18,14 +18,14 @@ _WIDE = 5000
 class Layout(NamedTuple):
     """`names` has one entry for each column of the body, which starts at row `body` of the file.
 
-    In a ragged table, rows may end before their last empty cells.
+    Some tools end a row at its last value. `fewest_cells` is then how short it may be.
     """
 
     preamble: list[Row]
     names: Row
     column_labels: list[Row]
     body: int
-    is_ragged: bool = False
+    fewest_cells: int | None = None
 
 
 LayOut = Callable[[list[Row], int | None], Layout]

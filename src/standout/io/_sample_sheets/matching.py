@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from standout.io import _vocabulary
-from standout.io._tables.measure_words import without_measure
+from standout.io._tables.measure_words import split_measure
 
 
 def _folded(name: str) -> str:
@@ -29,7 +29,7 @@ def _without_file_parts(name: str) -> str:
 
 
 def _without_measure(name: str) -> str:
-    return _without_file_parts(without_measure(name))
+    return _without_file_parts(split_measure(name)[0])
 
 
 # From strict to loose. A looser spelling is tried only on the names that are still unmatched.

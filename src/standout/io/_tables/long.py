@@ -14,7 +14,7 @@ from standout.io._tables.hints import Hints
 from standout.io._tables.matrix import Matrix, row_facts
 from standout.io._tables.measure_words import choose_measure, is_measure, preference, scale_of
 
-_MOST_COLUMNS = 60
+_MOST_COLUMNS = 100
 _SPARSEST = 5  # A long table has a row for at least one in so many pairs of gene and sample.
 
 

@@ -1,5 +1,6 @@
 """What tools call the things that they measure in a sample."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -23,7 +24,7 @@ _EXPRESSION = (
     (r"values?|mean|avg|average|median|c[tq]mean|meanc[tq]", None),
 )
 _COMPANION = (
-    r"(fpkm|c[tq]|bead|array)?(sd|se|sem|std|stdev|stderr|err|error|cv|var|variance|conf(lo|hi)|(ci)?(lower|upper))"
+    r"(fpkm|c[tq]|bead|array)?(sd|se|sem|std|stdev|stderr|err|error|cv|var|variance|conf(lo|hi)|(95)?(ci)?(lower|upper)(ci|bound|limit)?(95)?)"
     r"|(detection)?[pq](val|value)?|padj|fdr|z(score)?|ci(lo|hi|low|high)|[ul]?lo[dq]|(avg)?nbeads|narrays"
     r"|(razor)?(unique|total)?(peptides?|psms?|spectra|spectralcount|msmscount)|(sequence)?cov(erage)?"
     r"|stranded(first|second)|fpkmuq(unstranded)?|isopct|eff(ective)?length"
@@ -31,23 +32,25 @@ _COMPANION = (
 _LOGGED = re.compile(r"(log(2|10)?|ln)?(.*)")
 
 
+@functools.lru_cache(maxsize=2**12)
 def preference(measure: str) -> int | None:
     """A measure of expression's rank, from 0, or None for any other word."""
     word = _LOGGED.sub(r"\3", squeezed(measure), count=1)
     return next((rank for rank, (words, _) in enumerate(_EXPRESSION) if re.fullmatch(words, word)), None)
 
 
+@functools.lru_cache(maxsize=2**12)
 def is_measure(word: str) -> bool:
     """Whether a word names expression or something that comes with it, such as its error."""
     return preference(word) is not None or re.fullmatch(_COMPANION, squeezed(word)) is not None
 
 
-def without_measure(name: str) -> str:
-    """S1 from S1_TPM or from "LFQ intensity S1"."""
-    gaps = list(re.finditer(r"[\s_.:]+", name))
-    splits = [(name[gap.end() :], name[: gap.start()]) for gap in gaps]
+def split_measure(name: str) -> tuple[str, str]:
+    """The sample and the measure of S1_TPM or "LFQ intensity S1"; or the whole name, and nothing."""
+    splits = [(name[: gap.start()], name[gap.end() :]) for gap in re.finditer(r"[\s_.:]+", name)]
     splits += [(sample, word) for word, sample in reversed(splits)]
-    return next((sample for word, sample in splits if len(word) > 2 and preference(word) is not None), name)
+    found = (split for split in splits if len(split[1]) > 2 and preference(split[1]) is not None)
+    return next(found, (name, ""))
 
 
 def scale_of(measure: str) -> str | None:

@@ -1,29 +1,23 @@
 """Tables that give several measures for each sample, as in S1_count, S1_fpkm, S2_count, S2_fpkm."""
 
 import itertools
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from standout.errors import listing, require
 from standout.io import _vocabulary
 from standout.io._parsing.table import Table
+from standout.io._tables.families import BARE, Families, family_of, full_headers, grids
 from standout.io._tables.hints import Hints
-from standout.io._tables.measure_words import choose_measure, is_measure, preference
+from standout.io._tables.measure_words import choose_measure, is_measure, preference, scale_of, split_measure
 from standout.io._tables.value_signs import are_other_kinds
 
-BARE = "unlabelled"  # The measure of a column that has only its sample's name.
-_SEPARATOR = re.compile(r"[\s_.:|/(\[-]+")
 _MOST_COLUMNS = 20_000
-_MOST_MEASURES = 20
+_MOST_OUTSIDE = 200
 _JUDGED_ROWS = 500
 _JUDGED_SAMPLES = 20
-
-Families = dict[str, dict[str, int]]  # The column of each measure and sample.
 
 
 class Measures(NamedTuple):
@@ -38,13 +32,13 @@ def find_measures(table: Table, columns: list[int], hints: Hints, *, are_samples
     """Choose one measure, if these columns of numbers come in families. The columns may also be genes."""
     if hints.measure == "none" or len(columns) > _MOST_COLUMNS:
         return None
-    headers = _joined_headers(table, columns) or {column: table.names[column] for column in columns}
+    headers = full_headers(table.layout, columns)
     families = _of_one_sample(headers, hints.lone_sample) if are_samples else None
     if families is None:
-        grids = (grid for grid in _grids(headers) if _are_measures(grid, table, headers, hints, are_samples))
-        families = max(grids, key=_merit, default=None) or _named_family(headers, hints.measure)
+        found = (grid for grid in grids(headers) if _are_measures(grid, table, headers, hints, are_samples))
+        families = max(found, key=_merit, default=None) or _named_family(headers, hints.measure)
     if families is None:
-        return None
+        return _only_measure({column: table.names[column] for column in columns}) if are_samples else None
     listed = _listed_in_full(families, table, hints)
     if len(listed) > 1 and hints.measure is None:
         return None
@@ -60,65 +54,12 @@ def find_measures(table: Table, columns: list[int], hints: Hints, *, are_samples
     return Measures(chosen, samples, sorted(others))
 
 
-def _joined_headers(table: Table, columns: list[int]) -> dict[int, str] | None:
-    """From a header of two rows, samples and measures, in which merged cells name each sample once."""
-    layout = table.layout
-    rows = [
-        row + [""] * len(layout.names) for row in (layout.names, *layout.column_labels, *layout.preamble[-1:])
-    ]
-    for measures, samples in itertools.permutations(rows[:4], 2):
-        words = {measures[column] for column in columns} - {""}
-        if 1 < len(words) < min(len(columns), _MOST_MEASURES) and all(map(is_measure, words)):
-            names = pd.Series([samples[column] or None for column in columns], dtype=object).ffill()
-            joined = {c: f"{name} {measures[c]}".strip() for c, name in zip(columns, names, strict=True)}
-            if len(set(joined.values())) == len(columns):
-                return joined
-    return None
-
-
 def _of_one_sample(headers: dict[int, str], sample: str) -> Families | None:
     """A file whose columns are the measures themselves: count, TPM and FPKM."""
     rest = {name: column for column, name in headers.items() if not _vocabulary.describes_genes(name)}
     is_lone = all(map(is_measure, rest)) and any(preference(name) is not None for name in rest)
     repeats = sum(name in rest for name in headers.values()) > len(rest)
     return {name: {sample: column} for name, column in rest.items()} if is_lone and not repeats else None
-
-
-def _splits(header: str, *, measure_last: bool) -> Iterator[tuple[str, str]]:
-    """Each way of reading a header as a measure and a sample."""
-    yield BARE, header
-    for gap in _SEPARATOR.finditer(header):
-        before, after = header[: gap.start()], header[gap.end() :]
-        if before and after:
-            after = after.rstrip(")]") if re.search(r"[(\[]", gap[0]) else after
-            yield (after, before) if measure_last else (before, after)
-
-
-def _grids(headers: dict[int, str]) -> Iterator[Families]:
-    """The largest sets of words that several samples all have, each as families."""
-    for measure_last in (True, False):
-        families: Families = defaultdict(dict)
-        measures_of = defaultdict(list)
-        for column, header in headers.items():
-            for measure, sample in _splits(header, measure_last=measure_last):
-                families[measure][sample] = column
-                measures_of[sample].append(measure)
-        samples_of = defaultdict(list)
-        for sample, measures in measures_of.items():
-            if 1 < len(set(measures)) <= _MOST_MEASURES:
-                samples_of[frozenset(measures)].append(sample)
-        sizes = {words: len(words) * len(samples) for words, samples in samples_of.items()}
-        for words in sorted(sizes, key=lambda words: -sizes[words])[:8]:
-            samples = samples_of[words]
-            grid = {
-                word: {name: families[word][name] for name in samples} for word in measures_of[samples[0]]
-            }
-            taken = {column for family in grid.values() for column in family.values()}
-            # A sample may lack some of the measures.
-            for word in sorted(words - {BARE}, key=len, reverse=True):
-                grid[word] |= {name: column for name, column in families[word].items() if column not in taken}
-                taken.update(grid[word].values())
-            yield grid
 
 
 def _merit(grid: Families) -> tuple[bool, float, int, int]:
@@ -136,6 +77,8 @@ def _are_measures(
         return _vocabulary.squeezed(hints.measure) in map(_vocabulary.squeezed, grid)
     shared = [name for name in next(iter(grid.values())) if all(name in family for family in grid.values())]
     inside = {column for family in grid.values() for column in family.values()}
+    if len(headers) > _MOST_OUTSIDE + 2 * len(inside):
+        return False
     outside = [name for column, name in headers.items() if column not in inside and not _is_a_fact(name)]
     units = [word for word in grid if preference(word) is not None and not _is_a_fact(word)]
     # Means and errors beside the replicates that they come from are not the samples.
@@ -157,32 +100,41 @@ def _is_a_fact(name: str) -> bool:
 
 
 def _differ_in_kind(grid: Families, samples: list[str], table: Table) -> bool:
-    """Whether some family holds another kind of number than the first, in nearly every sample."""
+    """Whether some family holds another kind of number than the first, or is a limit to one side of it."""
     rows = np.arange(0, table.n_rows, 1 + table.n_rows // _JUDGED_ROWS)
     first, *others = (
         table.numbers[np.ix_([family[name] for name in samples[:_JUDGED_SAMPLES]], rows)]
         for family in grid.values()
     )
     return len(rows) >= _JUDGED_SAMPLES and any(
-        are_other_kinds(other, first).mean() > 0.8 for other in others
+        are_other_kinds(other, first).mean() > 0.8 or _is_one_sided(other, first) for other in others
     )
+
+
+def _is_one_sided(one: np.ndarray, other: np.ndarray) -> bool:
+    fewer, more = sorted([np.count_nonzero(one < other), np.count_nonzero(one > other)])
+    return 500 * fewer < more and 4 * more > one.size
 
 
 def _named_family(headers: dict[int, str], measure: str | None) -> Families | None:
     """The columns that have the user's measure in their names, where no other family stands beside them."""
     if measure is None:
         return None
-    family = {
-        sample: column
-        for column, header in headers.items()
-        for measure_last in (True, False)
-        for word, sample in _splits(header, measure_last=measure_last)
-        if _vocabulary.squeezed(word) == _vocabulary.squeezed(measure)
-    }
+    family = family_of(measure, headers)
     require(
         family, f"it has no measure {measure!r}. Its columns of numbers are {listing(headers.values(), 12)}."
     )
     return {measure: family}
+
+
+def _only_measure(headers: dict[int, str]) -> Measures | None:
+    """Most columns may name one unit, as S1_TPM does. They keep their names, and the rest stand apart."""
+    some = [headers[column] for column in list(headers)[:: 1 + len(headers) // _JUDGED_ROWS]]
+    words = Counter(split_measure(name)[1] for name in some if not _is_a_fact(name))
+    word = max(words, key=lambda word: words[word], default="")
+    if not scale_of(word) or 2 * words[word] <= max(4, words.total()):
+        return None
+    return Measures(word, {column: name for column, name in headers.items() if word in name}, [])
 
 
 def _listed_in_full(families: Families, table: Table, hints: Hints) -> list[str]:

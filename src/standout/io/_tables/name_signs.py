@@ -10,7 +10,9 @@ from standout.io import _vocabulary
 
 _FEWEST_GENES = 20
 _MOST_COVARIATES = 20
-_PHRASE = re.compile(r"[a-z]{3,}|[A-Za-z]+([ _.][A-Za-z]+)+")
+# As people label a row: "smoker", "pack years", "Dose (mg)". No gene's symbol looks so, but for flies'.
+_PHRASE = re.compile(r"(?=.*[a-z]{3})([A-Za-z%#]+([ _.][A-Za-z%]+)+|[A-Za-z ]+ \(.*\))")
+_WORD = re.compile(r"[a-z]{3,}")
 
 
 class Name(enum.Enum):
@@ -33,13 +35,14 @@ def sample_name_signs(names: Sequence[str]) -> dict[int, Name]:
     # In a table of tissue means, the means are the samples.
     usual, uses = Counter(statistics.values()).most_common(1)[0]
     usual = usual if uses > 1 and 2 * uses > len(places) else None
-    tests = ("t", "B", "F") if "adj.P.Val" in names else ()  # limma's
+    known = {"t", "B", "F"} if {"adj.P.Val", "PValue"}.intersection(names) else set()  # From limma and edgeR.
+    known |= {name for name, n in Counter(names).items() if n > 1 and _vocabulary.may_describe_genes(name)}
     signs = {
         place: Name.FOREIGN
         for place in places
         if _vocabulary.describes_genes(names[place])
         or statistics[place] not in (None, usual)
-        or names[place] in tests
+        or names[place] in known
     }
     stems = {place: stem(names[place]) for place in places if place not in signs}
     numbered = {place for place in stems if re.search(r"\d", names[place])}
@@ -47,6 +50,8 @@ def sample_name_signs(names: Sequence[str]) -> dict[int, Name]:
     are_serial = 2 * sum(stem_uses[stems[place]] > 1 for place in numbered) > len(stems)
     for place in stems:
         name = names[place]
+        if _vocabulary.is_sample_id(name) and not _vocabulary.statistic_in(name, or_sample=True):
+            continue
         if _vocabulary.statistic_in(name, or_sample=True) and place in numbered:
             signs[place] = Name.RARE  # SD_1 is a rat, or the spread of group 1.
         elif _vocabulary.may_describe_genes(name):
@@ -68,12 +73,13 @@ def gene_name_signs(names: Sequence[str]) -> dict[int, Name]:
     places = _vocabulary.ends(len(names))
     known = {place for place in places if _vocabulary.describes_samples(names[place])}
     signs = {place: Name.FOREIGN for place in known if not _vocabulary.is_also_a_gene(names[place])}
-    phrases = {place for place in places if _PHRASE.fullmatch(names[place])} - known
+    phrases = {
+        place for place in places if _PHRASE.fullmatch(names[place]) or _WORD.fullmatch(names[place])
+    } - known
     if len(names) < _FEWEST_GENES or 10 * len(phrases) > len(places):
         phrases = set()
-    # Unknown words after the genes are more often added genes, such as a reporter, than covariates.
-    leading = itertools.takewhile(lambda place: place in known or place in phrases, places)
-    signs |= {place: Name.FOREIGN if place in known else Name.ODD for place in leading}
-    trailing = itertools.takewhile(known.__contains__, reversed(places))
-    signs |= dict.fromkeys(trailing, Name.FOREIGN)
+    # A single word after the genes is more often an added gene, such as a reporter, than a covariate.
+    for order, odd in ((places, phrases), (places[::-1], {p for p in phrases if not names[p].isalpha()})):
+        run = itertools.takewhile((known | odd).__contains__, order)
+        signs |= {place: Name.FOREIGN if place in known else Name.ODD for place in run}
     return dict.fromkeys(_vocabulary.ends(len(names), _MOST_COVARIATES), Name.PLAIN) | signs

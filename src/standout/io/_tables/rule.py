@@ -96,6 +96,7 @@ def _verdicts(
 
 
 def _question(samples: list[str], genes: list[str], settled: list[str]) -> StandoutError:
+    samples, genes = list(dict.fromkeys(samples)), list(dict.fromkeys(genes))
     doubts = [
         f"{listing(names, 12)} may not be {kind}"
         for names, kind in ((samples, "samples"), (genes, "genes"))

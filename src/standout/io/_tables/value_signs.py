@@ -17,6 +17,7 @@ _JUDGED_GENES = 100
 _FEWEST_CELLS = 4
 _MOST_PEERS = 50
 _MOST_GROUPS = 12
+_MOST_CENTRED = 200
 _LONGEST_RUN = 4
 _AGREEING = 0.6  # A rank correlation from which samples can be said to share an order of genes.
 
@@ -39,7 +40,7 @@ def sample_value_signs(values: np.ndarray, names: Sequence[str], signs: dict[int
     if len(peers) < 3:  # Of two that differ, either could be the sample.
         found |= {place: Values.UNCLEAR for place in peers if place in found}
     unlike = {place for place in found if found[place] is Values.UNLIKE}
-    for suspects, samples in _possible_summaries(names, signs, unlike):
+    for suspects, samples in _possible_summaries(values, names, signs, unlike):
         if suspects := [place for place in suspects if found[place] is not Values.COMPUTED]:
             computed = np.compress(are_summaries(values[suspects], values[samples]), suspects)
             found |= dict.fromkeys(computed.tolist(), Values.COMPUTED)
@@ -135,7 +136,7 @@ def _ranges(values: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def _possible_summaries(
-    names: Sequence[str], signs: dict[int, Name], unlike: set[int]
+    values: np.ndarray, names: Sequence[str], signs: dict[int, Name], unlike: set[int]
 ) -> Iterator[tuple[list[int], list[int]]]:
     """Sets of columns that may be summaries, each with the samples that they would be computed from."""
     rest = [place for place in range(len(names)) if place not in unlike]
@@ -143,6 +144,9 @@ def _possible_summaries(
     named = {place for place in rest if signs.get(place) not in (None, Name.PLAIN)}
     rest = [place for place in rest if place not in foreign]
     runs = [run for size in range(1, _LONGEST_RUN + 1) for run in (rest[:size], rest[-size:])]
+    if 2 < len(rest) <= _MOST_CENTRED:  # Wherever a mean stands, it orders the genes as the mean of all does.
+        columns = pd.DataFrame(values[rest].T)
+        runs.append([rest[columns.rank().sub(columns.mean(axis=1).rank(), axis=0).abs().sum().argmin()]])
     tried = [foreign, named, *(foreign.union(run) for run in runs if signs.keys() >= set(run))]
     for suspects in dict.fromkeys(map(frozenset, tried)):
         yield sorted(suspects | unlike), [place for place in rest if place not in suspects]

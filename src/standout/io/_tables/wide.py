@@ -102,7 +102,10 @@ def _assemble(table: Table, roles: _Roles, ids: pd.Index, calls: list[int], pval
     kept[roles.rows], kept[list(roles.other_rows)] = True, False
     require(measured and kept.any(), "it holds no expression values, only annotations and totals.")
     values = table.values(measured, id_column, kept)
-    _require_identified(ids[kept], names[id_column], len(measured))
+    lists_genes = not roles.genes_in_rows and any(_vocabulary.names_genes(names[c]) for c in roles.textual)
+    _require_identified(
+        ids[kept], names[id_column], may_be_long=lists_genes or len(measured) <= _LONG_TABLE_COLUMNS
+    )
     described = {*roles.textual, *roles.other_columns}
     if not roles.genes_in_rows and _vocabulary.names_a_design_factor(names[id_column]):
         described.add(id_column)
@@ -170,7 +173,7 @@ def _note(matrix: Matrix, what: str, names: Sequence[str], reasons: dict[int, st
         matrix.leave_out(what, group, f"{reason}; kept in {kept_in}")
 
 
-def _require_identified(ids: pd.Index, header: str, n_columns: int) -> None:
+def _require_identified(ids: pd.Index, header: str, *, may_be_long: bool) -> None:
     require(
         not header or not (ids == header).any(),
         f"its header, {header!r}, comes again among the rows. Keep one table in the file.",
@@ -181,7 +184,7 @@ def _require_identified(ids: pd.Index, header: str, n_columns: int) -> None:
         f"most rows have no name in column {header!r}. Name them, or {advice}",
     )
     require(
-        n_columns > _LONG_TABLE_COLUMNS or 2 * ids.nunique() > len(ids),
+        not may_be_long or 2 * ids.nunique() > len(ids),
         f"most rows repeat a name in column {header!r}. If it is a long table, head its columns 'gene' and "
         f"'sample'; if not, {advice}",
     )
