@@ -21,7 +21,10 @@ def left_out(adata: AnnData) -> pd.DataFrame:
 
     Examples
     --------
-    >>> so.get.left_out(so.read("counts.tsv"))  # doctest: +SKIP
+    >>> from pathlib import Path
+    >>> _ = Path("counts.csv").write_text("gene,Length,a,b\\nALB,2200,1,2\\nTG,8400,3,4")
+    >>> so.get.left_out(so.read("counts.csv"))["name"].tolist()
+    ['Length']
     """
     rows = [(part.what, name, part.reason) for part in reading.left_out(adata) for name in part.names]
     return pd.DataFrame(rows, columns=["what", "name", "reason"])

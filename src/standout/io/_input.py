@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from standout.errors import StandoutError, require
+from standout.errors import StandoutError, option, require
 from standout.io._stores.reading import is_store
 
 
@@ -21,10 +21,11 @@ def reading(path: str | os.PathLike[str], role: str = "") -> Iterator[Path]:
     except StandoutError as error:
         raise StandoutError(f"Cannot read {role}{file}: {error}") from error.__cause__
     except UnicodeError as error:
-        advice = "Save it as UTF-8" + ("." if role else ", or pass its encoding, as in encoding='cp1252'.")
+        other = f", or pass its encoding, as in {option('encoding', 'cp1252')}"
+        advice = f"Save it as UTF-8{'' if role else other}."
         raise StandoutError(f"Cannot read {role}{file}: {error}. {advice}") from error
     except OSError as error:
         raise StandoutError(f"Cannot read {role}{file}: {error.strerror or error}.") from error
     except MemoryError as error:
-        advice = " Pass backed=True to leave the matrices on disk." if is_store(file) else ""
+        advice = f" Pass {option('backed', True)} to leave the matrices on disk." if is_store(file) else ""
         raise StandoutError(f"Cannot read {role}{file}: there is not enough memory.{advice}") from error
