@@ -249,6 +249,12 @@ def test_rows_in_another_order_are_matched_by_name(folder):
     np.testing.assert_array_equal(so.read(run).X, COUNTS)
 
 
+def test_distinct_headers_name_the_samples(folder):
+    run = folder("{}.tsv", two_columns, ["a", "b", "c"])
+    assert list(so.read(run).obs_names) == SAMPLES
+    assert list(so.read(run / "b.tsv").obs_names) == ["P2"]
+
+
 def test_files_in_two_folders_have_those_as_sources(folder):
     folder("ours/{}_ReadsPerGene.out.tab", star)
     run = folder("public/{}_ReadsPerGene.out.tab", star, ["C1", "C2"])

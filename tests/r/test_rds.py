@@ -170,6 +170,12 @@ def test_a_workspace_with_several_matrices_asks_which(r, tmp_path):
         so.read(path, sheet="n")
 
 
+def test_a_workspace_with_a_long_table(r, tmp_path):
+    table = "expand.grid(sample = paste0('s', 1:4), gene = paste0('g', 1:30), stringsAsFactors = FALSE)"
+    r(f"long <- {table}; long$TPM <- seq_len(120) / 7; save(long, file = path)", path=tmp_path / "x.rda")
+    assert so.read(tmp_path / "x.rda").shape == (4, 30)
+
+
 def test_a_workspace_without_a_matrix_says_what_it_holds(r, tmp_path):
     r("m <- 1; save(m, file = path)", path=tmp_path / "x.rda")
     with pytest.raises(so.StandoutError, match="no matrix of numbers, only 'm'"):

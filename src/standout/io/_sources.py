@@ -46,7 +46,7 @@ def find_sources(
     given = [inputs] if isinstance(inputs, str | os.PathLike | AnnData) else list(inputs)
     require(given, "There is no input to read.")
     finder = _Finder(prefer_transcripts, sheet, as_tables)
-    sources = list(finder.among(given, is_alone=len(given) == 1))
+    sources = list(finder.among(given))
     paths = [path for path, _ in sources if path]
     are_cells = all(isinstance(source, Path) and _tenx.is_tenx(source) for _, source in sources)
     names = iter(names_of(paths, of_samples=are_cells)[0] if paths else [])
@@ -62,35 +62,33 @@ class _Finder:
         self._sheet = sheet and sheet.expanduser().resolve()
         self._seen: set[Path] = set()
 
-    def among(self, given: Iterable[Input], *, is_alone: bool) -> Iterator[tuple[Path | None, Source]]:
-        sources: list[tuple[Path | None, Source]] = []
-        loose: list[SampleFile] = []
-        for item in given:
-            if isinstance(item, AnnData):
-                sources.append((None, item))
-                continue
-            path = Path(item).expanduser()
-            if not path.exists() and re.search(r"[*?\[]", str(path)):
-                sources += self.among(self._matching(path), is_alone=False)
-            elif path.is_dir() and not is_zarr_store(path):
-                found = self._in_folder(path)
-                if isinstance(found[0], SampleFile) and len(found) == 1 and not is_alone:
-                    loose += found  # One sample's own folder, as from salmon/*.
-                elif isinstance(found[0], SampleFile):
-                    sources.append((path, found))
-                else:
-                    sources += [(file, self._once(file)) for file in found]
-            elif (
-                not self._as_tables
-                and (file := self._sample_file(path))
-                and not (is_alone and file.format in _LEFT_TO_TABLES)
-            ):
-                loose.append(file._replace(path=self._once(path)))
-            else:
-                sources.append((path, self._once(path)))
-        for files in _by_format(loose).values():
-            yield Path(os.path.commonpath([file.path.absolute() for file in files])), files
-        yield from sources
+    def among(self, given: Iterable[Input]) -> Iterator[tuple[Path | None, Source]]:
+        """Loose per-sample files are gathered where the first of their format stands."""
+        found = [each for item in given for each in self._found(item)]
+        loose = _by_format(source for _, source in found if isinstance(source, SampleFile))
+        for path, source in found:
+            if not isinstance(source, SampleFile):
+                yield path, source
+            elif len(files := loose[source.format]) == 1 and source.format in _LEFT_TO_TABLES:
+                yield source.path, source.path
+            elif source is files[0]:
+                yield Path(os.path.commonpath([file.path.absolute() for file in files])), files
+
+    def _found(self, item: Input) -> Iterator[tuple[Path | None, Source | SampleFile]]:
+        if isinstance(item, AnnData):
+            yield None, item
+            return
+        path = Path(item).expanduser()
+        if not path.exists() and re.search(r"[*?\[]", str(path)):
+            for match in self._matching(path):
+                yield from self._found(match)
+        elif path.is_dir() and not is_zarr_store(path):
+            files, matrices = self._in_folder(path)
+            yield from ((matrix, self._once(matrix)) for matrix in matrices)
+            if files:  # A folder with one file is one sample's own, as in salmon/*.
+                yield path, files if len(files) > 1 else files[0]
+        else:
+            yield self._once(path), (None if self._as_tables else self._sample_file(path)) or path
 
     def _once(self, path: Path) -> Path:
         require(path.resolve() not in self._seen, f"{path} is given twice, so its samples would count twice.")
@@ -105,7 +103,7 @@ class _Finder:
     def _sample_file(self, path: Path) -> SampleFile | None:
         return recognise(path) if path.is_file() and path.resolve() != self._sheet else None
 
-    def _in_folder(self, folder: Path) -> list[SampleFile] | list[Path]:
+    def _in_folder(self, folder: Path) -> tuple[list[SampleFile], list[Path]]:
         """Its per-sample files of one format, or else its 10x matrices."""
         files = list(_walk(folder, DEEPEST_FOLDER))
         texts = [
@@ -113,7 +111,7 @@ class _Finder:
         ]
         groups = _by_format(filter(None, map(self._sample_file, texts)))
         if not set(groups) & set(formats.NAMED) and (matrices := _tenx.matrices_among(files)):
-            return matrices
+            return [], matrices
         require(
             groups,
             f"Cannot read {folder}: it is a folder with no Zarr store, no 10x matrix and no per-sample files "
@@ -121,7 +119,7 @@ class _Finder:
         )
         chosen = groups[self._best(folder, groups)]
         _account_for_others(texts, groups, chosen)
-        return [file._replace(path=self._once(file.path)) for file in chosen]
+        return [file._replace(path=self._once(file.path)) for file in chosen], []
 
     def _best(self, folder: Path, groups: dict[Format, list[SampleFile]]) -> Format:
         """A program's own files beat plain tables, and its genes beat its transcripts, unless asked."""

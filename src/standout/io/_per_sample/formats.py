@@ -71,13 +71,17 @@ NAMED = (SALMON_GENES, *WITH_HEADER, STAR)
 
 
 class SampleFile(NamedTuple):
-    """`columns` has our name for each position that is read, from line `first_line` on, counted from 0."""
+    """`columns` has our name for each position that is read, from line `first_line` on, counted from 0.
+
+    `sample` is the header of the values, in a format where that may be the sample's name.
+    """
 
     path: Path
     format: Format
     delimiter: str
     first_line: int
     columns: Mapping[int, str]
+    sample: str = ""
 
     def read(self) -> pd.DataFrame:
         """A row for each gene or transcript, indexed by its ID. Messages complete "Cannot read FILE: "."""
@@ -123,7 +127,8 @@ def recognise(path: Path) -> SampleFile | None:
     if found := _by_header(rows[0], path):
         return SampleFile(path, found[0], delimiter, start + 1, found[1])
     if found := _by_rows(rows):
-        return SampleFile(path, found[0], delimiter, start + (found[0] is TWO_COLUMNS), found[1])
+        has_header = found[0] is TWO_COLUMNS
+        return SampleFile(path, found[0], delimiter, start + has_header, found[1], rows[0][1] * has_header)
     return None
 
 

@@ -42,7 +42,7 @@ def read_samples(files: Sequence[SampleFile], measure: str | None, tx2gene: Tx2G
         for name in columns:
             values[name][row] = _column(table, name, sums)
 
-    obs = _sample_table([file.path for file in files])
+    obs = _sample_table(files)
     if by_strand:
         obs["strand"] = pd.Categorical(strands := library_strands(values))
         matrix = suited_counts(values, strands)
@@ -98,11 +98,13 @@ def _in_order(table: pd.DataFrame, ids: pd.Index, first: Path) -> pd.DataFrame:
     return table.loc[ids]
 
 
-def _sample_table(paths: list[Path]) -> pd.DataFrame:
+def _sample_table(files: Sequence[SampleFile]) -> pd.DataFrame:
     """`file` lets a sample sheet list either name. Files that lie in a few folders have those as sources."""
-    names, places = names_of(paths)
+    names, places = names_of([file.path for file in files])
+    if len(headers := dict.fromkeys(file.sample for file in files if file.sample)) == len(files):
+        names = list(headers)
     obs = pd.DataFrame({"file": [place.name for place in places]}, index=pd.Index(names, dtype=str))
     codes, folders = pd.factorize(np.array([place.parent for place in places]))
-    if 1 < len(folders) <= len(paths) / 2:
+    if 1 < len(folders) <= len(files) / 2:
         obs["source"] = pd.Categorical.from_codes(codes, names_of(list(folders), of_samples=False)[0])
     return obs

@@ -53,6 +53,8 @@ def _chosen(objects: dict[str, RValue], name: str | None) -> RValue:
     offered = _with_members(objects)
     if name is None:
         usable = [key for key, value in offered.items() if containers.could_hold_expression(value)]
+        # A long table, with a row for each sample and gene, is mostly text.
+        usable = usable or [key for key, value in offered.items() if convert.is_table(value)]
         require(usable, f"it holds no matrix of numbers, only {listing(objects, 12) or 'nothing'}.")
         require(
             len(usable) == 1,
