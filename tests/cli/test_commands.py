@@ -245,4 +245,4 @@ def test_a_capitalised_region_column_is_not_passed_over():
     atlas = so.datasets.tissues()
     atlas.obs = atlas.obs.rename(columns=str.title)
     so.write(atlas, "atlas.h5ad")
-    assert "Pass --region 'Region'" in run("tissues atlas.h5ad -o out").output
+    assert "Pass --region Region" in run("tissues atlas.h5ad -o out").output

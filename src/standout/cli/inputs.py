@@ -8,7 +8,7 @@ from anndata import AnnData
 import standout as so
 from standout._settings import log
 from standout.cli.options import READING
-from standout.errors import listing, require
+from standout.errors import listing, option, require
 
 STREAM_ABOVE_BYTES = 400_000_000
 
@@ -36,18 +36,24 @@ def sum_cells(adata: AnnData, common: dict[str, Any], *, needs_subjects: bool = 
         return adata
     require(
         common.get("scale", "auto") in ("auto", "counts"),
-        "The rows are cells, whose counts are summed. Leave out scale=, and name the counts with layer=.",
+        "The rows are cells, whose counts are summed. "
+        f"Leave out {option('scale')}, and name the counts with {option('layer')}.",
     )
     common["scale"] = "counts"
     if labels.get("subject", "subject") is None:
         region = labels.get("region", "region")
-        require(region and not needs_subjects, "The rows are cells. Name their donors with subject=.")
+        require(
+            region and not needs_subjects, f"The rows are cells. Name their donors with {option('subject')}."
+        )
         require(
             region in adata.obs,
             f"The rows are cells, and obs has no column {region!r}. "
-            f"Its columns are {listing(adata.obs, 12)}; name the cell types with region=.",
+            f"Its columns are {listing(adata.obs, 12)}; name the cell types with {option('region')}.",
         )
-        log.info(f"All cells of each {region!r} are summed. To keep donors apart, name them with subject=.")
+        log.info(
+            f"All cells of each {region!r} are summed. "
+            f"To keep donors apart, name them with {option('subject')}."
+        )
         labels = {"subject": region, "region": None}
     return so.pp.pseudobulk(
         adata, **labels, **{name: common.pop(name) for name in ("layer", "min_cells") if name in common}

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import standout as so
-from standout.errors import StandoutError, listing, require
+from standout.errors import StandoutError, listing, option, require
 from standout.model.registry import METHODS
 
 
@@ -37,7 +37,8 @@ def plan(
     for name in common.keys() - {"subject"}:
         require(
             any(name in taken for taken in options.values()),
-            f"{name}= has no effect on {listing(methods)}. Leave it out, or add a method that takes it.",
+            f"{option(name)} has no effect on {listing(methods)}. "
+            "Leave it out, or add a method that takes it.",
         )
     asked_for = {methods[0], *(methods if chosen else ())}
     for change in changes:

@@ -9,7 +9,7 @@ import click
 import standout as so
 from standout.cli import options
 from standout.cli.command import Command
-from standout.errors import listing, require
+from standout.errors import listing, option, require
 from standout.model.registry import METHODS, WITH_SWEEP
 
 SWEEPS = {
@@ -79,7 +79,8 @@ def robustness(source: tuple[Path, ...], output: Path | None, methods: tuple[str
     foreign = {method: SWEEPS.keys() - {*METHODS[method].sweep, "leave_out"} for method in methods}
     for name in set.intersection(*foreign.values()):
         require(
-            flags[name] is None, f"{name}= has no effect on {listing(foreign)}. Add a --method that takes it."
+            flags[name] is None,
+            f"{option(name)} has no effect on {listing(foreign)}. Add a --method that takes it.",
         )
     adata = inputs.load(source, flags)
     common = options.given(flags)

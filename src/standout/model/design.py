@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
 from standout._settings import log
-from standout.errors import StandoutError, UnsuitableDesignError, listing, require
+from standout.errors import StandoutError, UnsuitableDesignError, listing, option, require
 from standout.model.labels import Grouping, grouping, load_annotations, placeholders
 from standout.model.name_stems import NAME_STEM, are_replicates
 from standout.numerics.group_mean import group_mean
@@ -26,7 +26,8 @@ def tissues(adata: AnnData, region: str | None) -> Grouping:
         for name in map(str, adata.obs):
             require(
                 name.strip().casefold() != "region",
-                f"There is no column 'region', but there is {name!r}. Pass region={name!r}, or region=None "
+                f"There is no column 'region', but there is {name!r}. "
+                f"Pass {option('region', name)}, or {option('region', None)} "
                 "to take each sample as a tissue.",
             )
         if are_replicates(adata.obs_names, FEWEST_UNITS):
@@ -34,7 +35,9 @@ def tissues(adata: AnnData, region: str | None) -> Grouping:
         elif adata.obs.shape[1]:
             labels = (column for _, column in adata.obs.items() if not is_numeric_dtype(column))
             grouped = [column.name for column in labels if FEWEST_UNITS <= column.nunique() < adata.n_obs]
-            advice = f" If one of {listing(grouped)} names them, pass it as region=." if grouped else ""
+            advice = (
+                f" If one of {listing(grouped)} names them, pass it as {option('region')}." if grouped else ""
+            )
             log.info(f"There is no column 'region', so each sample is taken as a tissue.{advice}")
     found = grouping(adata, region, "tissue", "region")
     if len(found) < FEWEST_UNITS:
@@ -86,12 +89,12 @@ class Cohort:
         if len(self.regions) == 1:
             raise UnsuitableDesignError(
                 f"{method} needs at least two regions, but there is only one. Name the right column "
-                "with region=, or use subject_outliers, which works on one tissue."
+                f"with {option('region')}, or use subject_outliers, which works on one tissue."
             )
         if len(np.unique(self.cells)) == len(self.subjects):
             raise UnsuitableDesignError(
                 f"{method} needs subjects sampled in at least two regions, but each subject has one. "
-                "Check subject=, or use subject_outliers."
+                f"Check {option('subject')}, or use subject_outliers."
             )
 
     def per_subject(self, adata: AnnData, column: str, option: str) -> Grouping:
@@ -115,20 +118,26 @@ class Cohort:
     def _reference(self, adata: AnnData, group: str | None, reference: Any) -> NDArray[np.bool_]:
         if group is None:
             require(
-                reference is None, f"reference={reference!r} needs the column that holds it: pass group=."
+                reference is None,
+                f"{option('reference', reference)} needs the column that holds it: pass {option('group')}.",
             )
             chosen = np.ones(len(self.subjects), bool)
         else:
             groups = self.per_subject(adata, group, "group")
             require(
                 reference is not None,
-                f"Say which group is the reference: pass reference= one of {listing(groups.labels)}.",
+                "Say which group is the reference: pass "
+                f"{option('reference')} one of {listing(groups.labels)}.",
             )
             chosen = np.isin(groups.codes, groups.positions(reference, "reference"))
         if chosen.sum() < FEWEST_UNITS:
             raise StandoutError(
                 f"The reference needs at least {FEWEST_UNITS} subjects to show normal variation, but has "
                 f"{chosen.sum()}: {listing(self.subjects.labels[chosen])}. "
-                + ("Check subject=." if group is None else "Choose a larger reference, or leave out group=.")
+                + (
+                    f"Check {option('subject')}."
+                    if group is None
+                    else f"Choose a larger reference, or leave out {option('group')}."
+                )
             )
         return chosen

@@ -10,7 +10,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
-from standout.errors import StandoutError, listing, require
+from standout.errors import StandoutError, listing, option, require
 from standout.model.matrix import is_dask
 from standout.model.name_stems import NAME_STEM, name_stem
 
@@ -76,18 +76,18 @@ def _loaded(value: Any) -> Any:
     return value.compute() if is_dask(value) else value
 
 
-def column_of(adata: AnnData, column: str, option: str) -> pd.Series:
-    """`obs[column]`, or an error that names `option` and lists the columns."""
+def column_of(adata: AnnData, column: str, name: str) -> pd.Series:
+    """`obs[column]`, or an error that names the option `name` and lists the columns."""
     if column == NAME_STEM and column not in adata.obs:
         return adata.obs_names.map(name_stem).to_series()
     if column not in adata.obs:
         advice = (
-            f"Its columns are {listing(adata.obs, 12)}; name one with {option}=."
+            f"Its columns are {listing(adata.obs, 12)}; name one with {option(name)}."
             if adata.obs.shape[1]
-            else "It is empty: give a sample sheet with samples= when reading the data."
+            else f"It is empty: give a sample sheet with {option('samples')} when reading the data."
         )
-        if column == option and option in WITHOUT_COLUMN:
-            advice += f" If {WITHOUT_COLUMN[option]}, pass {option}=None."
+        if column == name and name in WITHOUT_COLUMN:
+            advice += f" If {WITHOUT_COLUMN[name]}, pass {option(name, None)}."
         raise StandoutError(f"The sample table (obs) has no column {column!r}. {advice}")
     return adata.obs[column]
 

@@ -13,7 +13,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout._version import __version__
-from standout.errors import require
+from standout.errors import option, require
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
 from standout.model.layers import on_samples
@@ -172,7 +172,8 @@ def _status_type(*codes: int) -> pd.CategoricalDtype:
 def _refuse_clashes(adata: AnnData, key: str, contents: dict[str, dict[str, Any]], layer: str | None) -> None:
     require(
         key not in adata.uns or is_record(adata.uns[key]),
-        f"uns[{key!r}] holds something that standout did not write. Choose another name with key_added=.",
+        f"uns[{key!r}] holds something that standout did not write. "
+        f"Choose another name with {option('key_added')}.",
     )
     taken = {("layers", layer)}
     for other in result_keys(adata):
@@ -182,7 +183,8 @@ def _refuse_clashes(adata: AnnData, key: str, contents: dict[str, dict[str, Any]
         for name in contents[slot]:
             require(
                 (slot, full_name(key, name)) not in taken,
-                f"{slot}[{full_name(key, name)!r}] is in use. Choose another name with key_added=.",
+                f"{slot}[{full_name(key, name)!r}] is in use. "
+                f"Choose another name with {option('key_added')}.",
             )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from anndata import AnnData
 
 from standout._docs import TISSUES, document
-from standout.errors import UnsuitableDesignError, require, require_fdr
+from standout.errors import UnsuitableDesignError, option, require, require_fdr
 from standout.methods.comparators import anova as anova_method
 from standout.methods.comparators import tukey as tukey_method
 from standout.model.design import tissues
@@ -127,7 +127,7 @@ def _replicated_tissues(adata: AnnData, region: str | None, method: str) -> Grou
     if len(units) == adata.n_obs:
         raise UnsuitableDesignError(
             f"{method} needs replicates, but each of the {len(units)} tissues has one sample. "
-            "Name the column of tissues with region=, or use tissue_outliers."
+            f"Name the column of tissues with {option('region')}, or use tissue_outliers."
         )
     return units
 

@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from standout._docs import TISSUES, document
-from standout.errors import require, require_choice
+from standout.errors import option, require, require_choice
 from standout.methods.comparators import specificity as method
 from standout.methods.comparators.schug import schug as schug_scores
 from standout.model.design import tissues
@@ -67,7 +67,10 @@ def specificity(
     """
     require_choice("score", score, method.SCORES)
     require(threshold >= 0, f"threshold must be 0 or more, not {threshold}.")
-    require(score == "counts" or not threshold, f"threshold= applies to the score 'counts', not {score!r}.")
+    require(
+        score == "counts" or not threshold,
+        f"{option('threshold')} applies to the score 'counts', not {score!r}.",
+    )
     options = method.Options(bool(transform), threshold)
     parameters = {"score": score, "log": log, **options._asdict()}
     _score("specificity", adata, score, options, parameters, region, layer, scale, key_added)

@@ -9,7 +9,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout._docs import SUBJECTS, document
-from standout.errors import UnsuitableDesignError, require, require_choice
+from standout.errors import UnsuitableDesignError, option, require, require_choice
 from standout.methods.comparators import outlier_sum as outlier_sum_method
 from standout.methods.comparators import ppst as ppst_method
 from standout.methods.comparators.permutation import OfTail, PermutationTest, Tail
@@ -233,7 +233,9 @@ def ppst(
     >>> hits = so.get.hits(adata, "ppst")
     """
     if group is None:
-        raise UnsuitableDesignError("PPST compares two groups. Pass group= and reference=.")
+        raise UnsuitableDesignError(
+            f"PPST compares two groups. Pass {option('group')} and {option('reference')}."
+        )
     statistic = functools.partial(ppst_method.statistic, percentile=_checked(percentile))
     cutoff = functools.partial(ppst_method.cutoff, percentile=percentile)
     comparator = _Comparator("ppst", {"percentile": percentile}, statistic, cutoff, standardise=False)
@@ -268,7 +270,8 @@ def _compare(
     expression: Expression,
 ) -> None:
     require(
-        cohort.is_case.any(), "Every subject is in the reference. Narrow reference=, so that some are cases."
+        cohort.is_case.any(),
+        f"Every subject is in the reference. Narrow {option('reference')}, so that some are cases.",
     )
     # Draws go to subjects by name, so that neither the order of samples nor that of categories matters.
     by_name = np.asarray(cohort.subjects.labels.argsort())

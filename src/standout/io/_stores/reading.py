@@ -14,7 +14,7 @@ from anndata import AnnData
 from anndata.io import read_elem, sparse_dataset
 
 from standout._settings import log
-from standout.errors import StandoutError, require
+from standout.errors import StandoutError, option, require
 from standout.io import _limits
 from standout.io._atomic import is_zarr_store
 
@@ -114,7 +114,7 @@ def _unpacked(element: Any) -> int:
 
 def _require_loadable(root: Any, path: Path, *, backed: bool) -> None:
     size = sum(_unpacked(root[key]) for key in root if key in _ANNOTATIONS or not backed)
-    advice = "" if backed else " Pass backed=True to leave the matrices on disk."
+    advice = "" if backed else f" Pass {option('backed', True)} to leave the matrices on disk."
     require(
         size <= _limits.MEMORY_BYTES,
         f"it takes {_limits.size_text(size)} in memory, past the limit of "

@@ -10,7 +10,7 @@ import pandas as pd
 from xopen import xopen
 
 from standout._settings import log
-from standout.errors import StandoutError, counted, listing, require
+from standout.errors import StandoutError, counted, listing, option, require
 from standout.io._input import reading
 from standout.io._sample_sheets.matching import match_names
 from standout.io._variants.consequences import severity, wanted_terms
@@ -142,7 +142,7 @@ class _Roll:
         names = list(dict.fromkeys((self.subjects or {}).values()))
         require(
             len(names) == 1,
-            "it names no sample or subject. Say whose variants they are, as in subjects='P1'.",
+            f"it names no sample or subject. Say whose variants they are, as in {option('subjects', 'P1')}.",
         )
         self.read[names[0]] = None
         return names[0]
@@ -153,7 +153,8 @@ class _Roll:
         require(
             self.read or not self.strangers,
             f"None of the variants' samples, {listing(self.strangers)}, is one of the subjects, "
-            f"{listing(self.subjects)}. Rename them, or pass subjects= a mapping from sample to subject.",
+            f"{listing(self.subjects)}. Rename them, or pass "
+            f"{option('subjects')} a mapping from sample to subject.",
         )
         if self.strangers:
             log.warning(f"These samples with variants match no subject: {listing(self.strangers)}.")
@@ -189,5 +190,5 @@ def _check_frequencies(file: Path, filters: Filters, present: bool, *, expected:
     if expected and not present and filters.max_frequency < 1:
         log.warning(
             f"{file.name} has no population frequencies, so common variants are kept. If a field holds them, "
-            "name it with frequency_field=."
+            f"name it with {option('frequency_field')}."
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.errors import require
+from standout.errors import option, require
 from standout.methods.published.aic import PENALTY, most_outliers
 from standout.model.rounding import largest_error
 from standout.r._checks.comparison import Check, Comparison
@@ -49,7 +49,7 @@ def aic_checks(rerun: Rerun) -> Iterator[Check]:
         penalty = rerun.stored.parameters["penalty"]
         require(
             np.isclose(penalty, PENALTY, rtol=1e-12, atol=0),
-            f"The published function has no penalty={penalty}.",
+            f"The published function has no {option('penalty', penalty)}.",
         )
         codes = rerun.stored.units.codes
         theirs = answers()["calls"]
