@@ -13,6 +13,7 @@ from standout.get._matrices import cell_names
 from standout.model.stored import Stored
 
 READ_NO_EXPRESSION = {"compare_methods"}
+NEED_POSITIONS = {"segments"}  # Tested in tl/test_segments.py.
 NEED_GROUPS = {"ppst"}
 NEED_REPLICATES = {"anova", "tukey"}
 N_REGIONS = 8
@@ -69,7 +70,7 @@ class Method(NamedTuple):
 
 def _discover():
     for name in so.tl.__all__:
-        if name in READ_NO_EXPRESSION:
+        if name in READ_NO_EXPRESSION | NEED_POSITIONS:
             continue
         plain = Method(name, "plain")
         if name not in NEED_GROUPS:

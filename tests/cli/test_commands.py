@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from anndata import AnnData
 from click.testing import CliRunner
+from genome_cohort import placed_cohort
 from scipy import sparse
 
 import standout as so
@@ -78,6 +79,8 @@ def test_no_hits_names_the_step():
     "method", [name for name in dir(so.tl) if name not in ("robustness", "compare_methods")]
 )
 def test_every_method_is_selectable(method):
+    if method == "segments":
+        so.write(placed_cohort(), "cohort.h5ad")
     settings = {
         "ppst": "--group group --reference control",
         "outlier_sum": "--group group --reference control",

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from anndata import AnnData
+from click.testing import CliRunner
 
 import standout as so
+from standout.cli import main
 from standout.errors import StandoutError
 from standout.model.genome import gene_codes
 
@@ -79,3 +81,16 @@ def test_a_view_leaves_its_parent_alone():
     parent = genes(["TP53", "ACTB"])
     so.pp.annotate(parent[:, :1])
     assert parent.var.columns.empty and not parent.uns
+
+
+def test_the_command_gives_ensembl_ids_their_symbols(tmp_path):
+    from standout.model.human_genes import table
+
+    adata = so.datasets.flu()[:, :800]
+    ids = table().set_index("symbol")["ensembl"].dropna().str[:15]
+    adata = adata[:, adata.var_names.isin(ids.index)].copy()
+    symbols, adata.var = list(adata.var_names), pd.DataFrame(index=ids[adata.var_names].to_numpy())
+    so.write(adata, tmp_path / "in.h5ad")
+    arguments = ["subjects", str(tmp_path / "in.h5ad"), "-o", str(tmp_path / "out"), "--no-report"]
+    assert CliRunner().invoke(main, [*arguments, "--method", "median_z"]).exit_code == 0
+    assert list(so.read(tmp_path / "out" / "results.h5ad").var["symbol"]) == symbols

@@ -18,6 +18,8 @@ FIRST = ("symbol", "gene", "subject", "tissue", "direction", "log2fc", "regions"
 
 def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
     about = so.get.describe(adata, key)
+    if about.method == "segments":
+        return _show_segments(key, hits, top)
     unit = about.unit
     if unit in hits:
         genes, units = counted(hits["gene"].nunique(), "gene"), counted(hits[unit].nunique(), unit)
@@ -29,6 +31,31 @@ def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
         click.echo(f"  {remark}")
     if len(hits) and top:
         show_table(_readable(hits.head(top)))
+
+
+def _show_segments(key: str, hits: pd.DataFrame, top: int) -> None:
+    found = f"{len(hits):,} likely deleted or duplicated, in {counted(hits['subject'].nunique(), 'subject')}"
+    click.echo(
+        f"\n{click.style(key, bold=True)}: {found if len(hits) else 'no sign of deletions or duplications'}"
+    )
+    if len(hits) and top:
+        hits = hits.head(top)
+        megabases = [
+            f"{row.chromosome}:{row.start / 1e6:.1f}-{row.end / 1e6:.1f}" for row in hits.itertuples()
+        ]
+        names = hits["genes"].str.split(",")
+        columns = {
+            "subject": hits["subject"],
+            "band": hits["band"],
+            "Mb": megabases,
+            "direction": hits["direction"],
+            "fold": 2 ** hits["log2fc"].abs(),
+            "genes": hits["n_genes"],
+            "from": names.str[0],
+            "to": names.str[-1],
+            "q": hits["qvalue"],
+        }
+        show_table(pd.DataFrame(columns).drop(columns=[] if hits["band"].ne("").any() else "band"))
 
 
 def show_table(table: pd.DataFrame) -> None:

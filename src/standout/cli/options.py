@@ -63,6 +63,9 @@ analysis = together(
     click.option("--output", "-o", required=True, type=FILE, metavar="DIR", help="Folder for the results."),
     click.option("--subject", help="Column that names the subject or donor, or none.  [default: subject]"),
     click.option("--region", help="Column of regions, tissues or cell types, or none.  [default: region]"),
+    click.option(
+        "--gtf", type=FILE, help="GTF or GFF3 that places the genes.  [default: built in, if human]"
+    ),
     click.option("--fdr", type=float, help="False discovery rate of the recommended test.  [default: 0.05]"),
     click.option("--min-cells", type=int, help="Fewest cells for a pseudobulk sample.  [default: 10]"),
     click.option(

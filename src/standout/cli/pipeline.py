@@ -12,6 +12,7 @@ import standout as so
 from standout._settings import log
 from standout.cli import display
 from standout.cli.command import METHOD
+from standout.cli.genes import annotate
 from standout.cli.inputs import load, sum_cells
 from standout.cli.options import given
 from standout.cli.outputs import REPORT, RESULTS, RESULTS_FOR_R, earlier_files, hits_files
@@ -27,7 +28,9 @@ def analyse_file(
     methods, changes, report, top = (options.pop(name) for name in ("methods", "changes", "report", "top"))
     if for_r := options.pop("format") == "rds":
         so.r.serialise(AnnData(np.zeros((1, 1))))  # Says what to install before the analysis, not after it.
+    gtf = options.pop("gtf")
     adata = load(source, options)
+    annotate(adata, gtf)
     common = given(options)
     adata = sum_cells(adata, common, needs_subjects="subject_outliers" in usual)
     if "call" in adata.layers and "present" not in common and "eva" in (methods or usual):

@@ -9,7 +9,7 @@ import standout as so
 from standout.cli import options
 from standout.cli.command import Command
 
-METHODS = ("subject_outliers", "eva", "mixed_model")
+METHODS = ("subject_outliers", "segments", "eva", "mixed_model")
 
 
 @click.command(cls=Command)
@@ -26,8 +26,8 @@ METHODS = ("subject_outliers", "eva", "mixed_model")
 def subjects(source: tuple[Path, ...], output: Path, candidates: Path | None, **flags: Any) -> None:
     """Find subjects with extreme expression across regions.
 
-    Runs the recommended test, EVA and the mixed model on INPUT, and writes results.h5ad, hits.tsv and
-    report.html. Cells are first summed for each subject and cell type.
+    Runs the recommended test, the scan for deletions and duplications, EVA and the mixed model on INPUT, and
+    writes results.h5ad, hits.tsv and report.html. Cells are first summed for each subject and cell type.
     """
     from standout.cli.pipeline import analyse_file
 

@@ -26,3 +26,4 @@ from ._record import results as results
 from ._record import scale as scale
 from ._samples import samples as samples
 from ._samples import sketches as sketches
+from ._segments import genome as genome

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
+from standout.get._segments import segment_table
 from standout.model.matrix import read_rows
 from standout.model.stored import Stored
 from standout.numerics.status import Status
@@ -27,8 +28,12 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
     """One row for each call, best first. A method that makes no calls lists its tested genes instead.
 
     `positions` adds each gene's column number, which tells genes of the same name apart.
+
+    `tl.segments` has a row for each segment or, with `positions`, for each gene in one.
     """
     stored = Stored(adata, key)
+    if stored.record["method"] == "segments" and not positions:
+        return segment_table(stored).drop(columns="columns")
     per_gene = _gene_columns(stored)
     status = per_gene.pop("status")
     if "calls" in stored.names("layers"):

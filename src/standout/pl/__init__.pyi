@@ -2,6 +2,7 @@ from ._burden import burden as burden
 from ._correlation import correlation as correlation
 from ._expected import expected as expected
 from ._funnel import funnel as funnel
+from ._genome import genome as genome
 from ._grids import gene_leave_out as gene_leave_out
 from ._grids import gene_sweep as gene_sweep
 from ._grids import heatmap as heatmap

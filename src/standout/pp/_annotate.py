@@ -8,7 +8,7 @@ from anndata import AnnData
 from natsort import natsorted
 
 from standout._settings import log
-from standout.errors import listing, require
+from standout.errors import listing, option, require
 from standout.model import human_genes
 from standout.model.genome import gene_map
 from standout.model.gtf import read_gtf
@@ -53,7 +53,7 @@ def annotate(adata: AnnData, *, gtf: str | os.PathLike[str] | None = None) -> No
     require(
         source,
         f"The genes, such as {listing(adata.var_names[:3])}, are not clearly human, and var has no columns "
-        "'chromosome' and 'start'. Pass their genome's GTF or GFF3 file with gtf=.",
+        f"'chromosome' and 'start'. Pass their genome's GTF or GFF3 file with {option('gtf')}.",
     )
     chromosomes = pd.Categorical(table["chromosome"], natsorted(table["chromosome"].dropna().unique()))
     if adata.is_view:

@@ -10,6 +10,7 @@ from ._mixed_model import mixed_model as mixed_model
 from ._replicated import anova as anova
 from ._replicated import tukey as tukey
 from ._robustness import robustness as robustness
+from ._segments import segments as segments
 from ._specificity import schug as schug
 from ._specificity import specificity as specificity
 from ._specificity import tau as tau

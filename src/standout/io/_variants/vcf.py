@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from standout.errors import StandoutError, listing, require
+from standout.errors import StandoutError, listing, option, require
 from standout.io._variants.alleles import copy_change, trimmed, variant_name
 from standout.io._variants.annotations import Annotations
 from standout.io._variants.consequences import Effect, direction
@@ -41,7 +41,7 @@ class Vcf:
         require(
             self.annotations or placer,
             "its header describes no annotation by VEP (CSQ) or SnpEff (ANN). Annotate it, or pass a GTF of "
-            "its genome build with gtf=, to place the variants by position.",
+            f"its genome build with {option('gtf')}, to place the variants by position.",
         )
         self.frequencies = {name: info[name].get("Number") for name in filters.frequency_fields(info)}
         self.has_frequencies = bool(self.frequencies or (self.annotations and self.annotations.frequencies))

@@ -1,0 +1,1 @@
+"""What explains a hit: sex, copy number, a shared programme; and cases against controls."""

@@ -1,0 +1,58 @@
+"""Genes in genome order, as the loci that a scan for copy-number changes steps through."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+from numpy.typing import NDArray
+
+from standout.model import human_genes
+from standout.model.genome import gene_codes
+from standout.model.sex_genes import current_names
+
+# Names that unrelated neighbours share, unlike the IFIT, MT or HOX of a cluster of copies.
+_NO_FAMILY = r"C(\d+|X|Y)ORF|LOC\d|LINC\d|FAM\d|TMEM\d|CCDC\d|KIAA\d"
+
+
+class Loci(NamedTuple):
+    """Locus i is the columns `genes[firsts[i]:firsts[i + 1]]`.
+
+    Chromosome c is the loci `bounds[c]:bounds[c + 1]`.
+    """
+
+    genes: NDArray[np.intp]
+    firsts: NDArray[np.intp]
+    bounds: NDArray[np.intp]
+
+    def columns(self, start: int, stop: int) -> NDArray[np.intp]:
+        return self.genes[self.firsts[start] : self.firsts[stop]]
+
+    def mean(self, values: NDArray[Any]) -> NDArray[Any]:
+        """From all genes to loci along the last axis, without NaN."""
+        ordered = values[..., self.genes]
+        known = ~np.isnan(ordered)
+        sums, counts = (
+            np.add.reduceat(v, self.firsts[:-1], -1, values.dtype) for v in (np.nan_to_num(ordered), known)
+        )
+        with np.errstate(invalid="ignore"):
+            return sums / counts
+
+
+def loci(var: pd.DataFrame, places: pd.DataFrame, usable: NDArray[np.bool_]) -> Loci:
+    """The probes of a gene are one locus. So are neighbours of one family, which are often co-regulated."""
+    names = current_names(var)
+    is_family = names.isin(human_genes.table()["symbol"].str.upper()) & ~names.str.match(_NO_FAMILY)
+    table = places[["chromosome", "start"]].assign(
+        gene=gene_codes(var),
+        name=names,
+        family=names.str.extract("^([A-Z]{1,4})", expand=False).where(is_family),
+    )[usable]
+    table["chromosome"] = pd.Categorical(table["chromosome"], natsorted(set(table["chromosome"]))).codes
+    table["start"] = table.groupby(["chromosome", "gene"])["start"].transform("min")
+    table = table.sort_values(["chromosome", "start", "name", "gene"])
+    chromosome, gene, family = (pd.factorize(table[name])[0] for name in ("chromosome", "gene", "family"))
+    is_same = (np.diff(gene) == 0) | ((np.diff(family) == 0) & (family[1:] >= 0))
+    firsts = np.flatnonzero(np.r_[True, ~is_same | (np.diff(chromosome) != 0)])
+    bounds = np.flatnonzero(np.r_[True, np.diff(chromosome[firsts]) != 0, True])
+    return Loci(table.index.to_numpy(np.intp), np.append(firsts, len(table)), bounds)

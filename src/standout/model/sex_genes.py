@@ -1,0 +1,56 @@
+"""The genes that tell sex, and those whose expression depends on it, in human and mouse."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from standout.model import human_genes
+from standout.model.gene_names import human_rows, ids_of, symbols_of
+from standout.model.genome import gene_map
+
+# Y genes that most tissues express; the strong ones at least as highly as a typical gene.
+STRONG_Y = ("RPS4Y1", "EIF2S3Y", "DDX3Y")
+Y_MARKERS = (*STRONG_Y, "KDM5D", "EIF1AY", "UTY", "USP9Y", "ZFY", "TXLNGY", "NLGN4Y", "PRKY")
+# X genes that escape inactivation in most tissues, and pseudoautosomal genes, which men express more.
+ESCAPING = """
+    TSIX JPX FTX KDM6A KDM5C DDX3X EIF1AX EIF2S3 EIF2S3X ZFX RPS4X USP9X PUDP STS PNPLA4 ARSD PRKX TXLNG
+    SYAP1 SMC1A UBA1 ZRSR2 OFD1 TRAPPC2 GEMIN8 CA5B CA5BP1 FUNDC1 CDK16 AP1S2 GYG2 NLGN4X MXRA5 ANOS1 CXORF38
+    PLCXD1 GTPBP6 PPP2R3B CSF2RA IL3RA SLC25A6 ASMTL P2RY8 AKAP17A DHRSX ZBED1 CD99 CD99P1 XG SHOX
+    LINC00685 LINC00106 ASMTL-AS1 CRLF2 ASMT
+"""
+MOUSE_IDS = {
+    "ENSMUSG00000086503": "XIST",
+    "ENSMUSG00000069045": "DDX3Y",
+    "ENSMUSG00000069049": "EIF2S3Y",
+    "ENSMUSG00000056673": "KDM5D",
+    "ENSMUSG00000068457": "UTY",
+}
+
+
+class SexGenes(NamedTuple):
+    """For each row of `var`. `names` are current symbols in capitals."""
+
+    names: pd.Index
+    is_marker: NDArray[np.bool_]
+    on_y: NDArray[np.bool_]
+    on_x: NDArray[np.bool_]
+    is_xist: NDArray[np.bool_]
+    escapes: NDArray[np.bool_]
+
+
+def current_names(var: pd.DataFrame) -> pd.Index:
+    """Each gene's current symbol if it is human, else its own symbol, in capitals."""
+    rows = human_rows(var)
+    human = human_genes.table()["symbol"].to_numpy(object)[rows]
+    return pd.Index(np.where(rows >= 0, human, symbols_of(var).to_numpy(object)), dtype=str).str.upper()
+
+
+def sex_genes(var: pd.DataFrame) -> SexGenes:
+    mouse = human_genes.without_version(ids_of(var).astype(str)).map(MOUSE_IDS)
+    names = current_names(var).where(mouse.isna(), mouse)
+    chromosomes = gene_map(var).table["chromosome"].to_numpy(object)
+    is_marker, is_xist, escapes = names.isin(Y_MARKERS), names.isin(["XIST"]), names.isin(ESCAPING.split())
+    on_y, on_x = is_marker | ((chromosomes == "Y") & ~escapes), is_xist | escapes | (chromosomes == "X")
+    return SexGenes(names, is_marker, on_y, on_x & ~on_y, is_xist, escapes)
