@@ -110,6 +110,7 @@ def folder(tmp_path):
         ("{}_counts.txt", htseq_with_names),
         ("{}.featureCounts.txt", featurecounts),
         ("{}.tsv", two_columns),
+        ("{}.tab", lambda i: star(i).replace("\t", " \t") + "Total\t9\t9\t9\n"),
         ("{}.csv", lambda i: "\ufeff" + htseq(i).replace("\t", ",").replace("\n", "\r\n") + "\r\n"),
     ],
 )

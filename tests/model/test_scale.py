@@ -14,7 +14,7 @@ COUNTS = RNG.poisson(np.geomspace(0.1, 2e4, 400) * DEPTH[:, None]).astype(float)
 TPM = COUNTS / COUNTS.sum(axis=1, keepdims=True) * 1e6
 
 ESTIMATED = COUNTS * RNG.uniform(0.8, 1.2, COUNTS.shape)
-LEVELS = RNG.lognormal(5, 1.8, 8000)
+LEVELS = RNG.lognormal(5, 1.8, 8000) * (np.arange(8000) % 50 > 0)
 TRANSCRIPTOME = RNG.poisson(LEVELS * DEPTH[:, None] * RNG.lognormal(0, 0.2, (12, 8000))).astype(float)
 FILTERED = TRANSCRIPTOME[:, TRANSCRIPTOME.min(axis=0) >= 20]
 ESTIMATED_TRANSCRIPTOME = FILTERED * RNG.uniform(0.8, 1.2, FILTERED.shape)
@@ -54,6 +54,7 @@ def log2_values(values, scale="auto", **uns):
         (np.log2((TRANSCRIPTOME + 0.5) / (LIBRARY + 1) * 1e6).round(2), "log2"),
         (np.log((TRANSCRIPTOME + 0.5) / (LIBRARY + 1) * 1e6), "log"),
         (np.log2(FPKM + 1), "log2"),
+        (np.log2(TRANSCRIPTOME[:, :2000] / DEPTH[:, None] / RNG.lognormal(0.7, 0.6, 2000) + 1), "log2"),
         (np.log2(np.tile(INTENSITIES, 4) * 2**18), "log2"),
     ],
 )

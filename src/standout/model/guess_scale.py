@@ -1,5 +1,7 @@
 """Telling the scale from the values, and stopping where they could be either."""
 
+from typing import Any
+
 import numpy as np
 from anndata import AnnData
 from numpy.typing import NDArray
@@ -89,7 +91,9 @@ def _sign_of_intensities(glance: Glance, is_whole: bool) -> str | None:
     if typical > TYPICAL_INTENSITY and glance.quantile(0.01) > 100:
         return f"a typical value is {typical:.2g}, too large for a count"
     has_zeros = glance.low == 0
-    if typical < (1000 if has_zeros else 5000) or not (share := _share_of_sudden_gaps(glance)):
+    if typical < (1000 if has_zeros else 5000) or not (
+        share := _share_of_sudden_gaps(glance, 50 if is_whole else 10)
+    ):
         return None
     if is_whole and has_zeros and typical < 0.3 * TYPICAL_INTENSITY:
         require(
@@ -102,11 +106,11 @@ def _sign_of_intensities(glance: Glance, is_whole: bool) -> str | None:
     return "values are large or absent, with nothing between" if has_zeros or share > 0.005 else None
 
 
-def _share_of_sudden_gaps(glance: Glance) -> float:
+def _share_of_sudden_gaps(glance: Glance, small: float) -> float:
     """The share of cells that are zero or NaN, if nearly all are in genes that have no small value."""
     values = glance.values[:, (glance.values > 0).any(axis=0)]
     gaps = ~(values > 0)
-    sudden = gaps[:, ((values > 50) | gaps).all(axis=0)]
+    sudden = gaps[:, ((values > small) | gaps).all(axis=0)]
     return float(gaps.mean()) if sudden.sum() > 0.8 * gaps.sum() else 0.0
 
 
@@ -124,7 +128,9 @@ def _could_be_estimated_counts(glance: Glance) -> bool:
     if glance.n_genes < 10 * FEWEST_GENES_FOR_DEPTH or glance.quantile(0.5) < 50:
         return False
     depth = size_factors(glance.values)
-    spread = min(np.nanmax(depth) / np.nanmin(depth), totals.max() / totals.min())
+    # Normalisations even out one of these: DESeq2's the first, CPM the second, and MAS5's the third.
+    levels = depth, totals, _trimmed_means(glance.values)
+    spread = min(np.nanmax(level) / np.nanmin(level) for level in levels)
     require(
         is_library or spread < UNEQUAL_DEPTH,
         f"The scale is ambiguous: the values are fractions, and some samples are {spread:.2g} times as high "
@@ -133,6 +139,11 @@ def _could_be_estimated_counts(glance: Glance) -> bool:
         "the differences.",
     )
     return bool(is_library and spread > 1.25)
+
+
+def _trimmed_means(values: NDArray[Any]) -> NDArray[np.float64]:
+    ceilings = np.nanquantile(values, 0.98, axis=1, keepdims=True)
+    return np.mean(values, axis=1, where=values <= ceilings, dtype=float)
 
 
 def _logged(adata: AnnData, layer: str | None, glance: Glance) -> Guess:

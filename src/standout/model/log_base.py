@@ -111,8 +111,12 @@ def _base_of_totals_per_million(glance: Glance, totals: dict[str, NDArray[np.flo
     for name, typical in millions.items():
         if abs(typical - 1) < (0.03 if name == "log2" else 0.003):
             return name
-    # Natural logs of counts and of array intensities can have such totals too, but not such small values.
-    is_cpm = 0.7 < millions["log2"] < 1.3 and glance.quantile(0.02) < 0.5
-    is_fpkm = 0.1 < millions["log2"] < 2.5 and glance.quantile(0.75) < 5.7
-    is_transcriptome = glance.n_genes >= TRANSCRIPTOME_GENES and millions["log"] > 2.5
-    return "log2" if is_transcriptome and (is_cpm or is_fpkm) else None
+    if millions["log"] < 2.5 or not 0.1 < millions["log2"] < 2.5:
+        return None
+    # Natural logs of counts and of array signals can have such totals too, but not such small values.
+    if glance.n_genes >= TRANSCRIPTOME_GENES:
+        is_cpm = 0.7 < millions["log2"] < 1.3 and glance.quantile(0.02) < 0.5
+        return "log2" if is_cpm or glance.quantile(0.75) < 5.7 else None
+    # A small genome's values are not small. There, counts differ in depth, and arrays have no zeros.
+    is_even = totals["log2"].max() < 1.25 * totals["log2"].min() and np.mean(glance.values == 0) > 0.005
+    return "log2" if is_even and 0.2 < millions["log2"] < 1.2 else None

@@ -27,6 +27,7 @@ _TALLIES = [
         for prefix in ("__", "")
     ),
 ]
+_DAMAGED = "It may be cut short, or changed by a spreadsheet."
 TEXT_COLUMNS = ("id", "gene", "symbol", "gene_type")
 
 
@@ -100,11 +101,16 @@ class SampleFile(NamedTuple):
         except ValueError as error:
             raise StandoutError(f"it is not a well-formed table ({str(error).strip()}).") from error
         table = table.dropna(how="all").reindex(columns=list(self.columns)).rename(columns=self.columns)
-        table = table[~table["id"].isin(_TALLIES)].set_index("id").rename_axis(None)
+        table["id"] = table["id"].str.strip()
+        table = (
+            table[~table["id"].isin([*_TALLIES, "Total", "TOTAL", "Sum"])].set_index("id").rename_axis(None)
+        )
         for name in table.columns.difference(list(TEXT_COLUMNS)):
             table[name] = pd.to_numeric(table[name], errors="coerce").astype(float)
             if len(lacking := table.index[table[name].isna()]):
-                raise StandoutError(f"it has no number for {listing(lacking, 3)}. It may be cut short.")
+                raise StandoutError(f"it has no number for {listing(lacking, 3)}. {_DAMAGED}")
+        if "unstranded" in table:
+            require((table["unstranded"] % 1 == 0).all(), f"its counts are not whole numbers. {_DAMAGED}")
         require(len(table), "it holds no expression values.")
         require(not table.index.hasnans, "one of its rows has no ID.")
         require(2 * table.index.nunique() > len(table), "its IDs repeat, so it holds more than one sample.")
