@@ -41,7 +41,7 @@ def simulate(path: Path, n_genes: int) -> None:
 def rows(effort: Effort) -> Iterator[Row]:
     simulate(source := Path("input.h5ad"), effort.genes(56_000))
     for command in ("subjects", "tissues"):
-        cost = launch([*STANDOUT, command, source, "-o", "out"], CAP_BYTES)
+        cost = launch([*STANDOUT, command, source, "-o", "out", "--stream"], CAP_BYTES)
         hits, results = pd.read_csv("out/hits.tsv", sep="\t", low_memory=False), Path("out/results.h5ad")
         found = f"{len(hits):,}"
         if command == "subjects":
