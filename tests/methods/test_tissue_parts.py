@@ -5,8 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
-from standout.methods.tissue_test import tissue_noise, tissue_outliers
+from standout.methods.tissue_test import spread_noise, spread_test, zeros
+from standout.methods.tissue_test.censored_fit import Sums, fit_normal
 from standout.methods.tissue_test.donor_effects import DonorDesign
+from standout.methods.tissue_test.gaps import gap_pvalues
+from standout.methods.tissue_test.tissue_means import of_counts
 from standout.numerics.student_tails import two_sided
 from standout.numerics.variance_trend import moderate
 
@@ -26,8 +29,8 @@ def test_the_mad_curves_fit_normal_samples(n):
     squares = (
         stats.median_abs_deviation(np.random.default_rng(n).normal(size=(n, 40_000)), scale="normal") ** 2
     )
-    half = tissue_noise.mad_df(np.array(n)) / 2
-    assert squares.mean() == pytest.approx(tissue_noise.mad_bias(np.array(n)), rel=0.025)
+    half = spread_noise.mad_df(np.array(n)) / 2
+    assert squares.mean() == pytest.approx(spread_noise.mad_bias(np.array(n)), rel=0.025)
     assert np.log(squares / squares.mean()).mean() == pytest.approx(
         special.digamma(half) - np.log(half), rel=0.04
     )
@@ -35,8 +38,8 @@ def test_the_mad_curves_fit_normal_samples(n):
 
 def test_the_variance_that_the_weights_keep():
     z = np.linspace(-8, 8, 4001)
-    mass = stats.norm.pdf(z) * [tissue_outliers._weight(p) for p in 2 * stats.norm.sf(np.abs(z))]
-    assert np.average(z**2, weights=mass) == pytest.approx(tissue_outliers.VARIANCE_KEPT, abs=1e-4)
+    mass = stats.norm.pdf(z) * [spread_test._weight(p) for p in 2 * stats.norm.sf(np.abs(z))]
+    assert np.average(z**2, weights=mass) == pytest.approx(spread_test.VARIANCE_KEPT, abs=1e-4)
 
 
 def test_a_known_prior_is_recovered():
@@ -69,7 +72,46 @@ def test_donor_effects_equal_generalised_least_squares():
     covariance = np.linalg.inv(x.T @ precision @ x)
 
     found = DonorDesign(tissue, donor).fit(y[:, None])
-    assert_allclose(found.means[:, 0], covariance @ x.T @ precision @ y, rtol=1e-8)
+    assert_allclose(
+        np.linalg.lstsq(x, y - found.shifts[:, 0])[0], covariance @ x.T @ precision @ y, rtol=1e-8
+    )
     centring = np.eye(5) - 1 / 5
     from_donors = centring @ (covariance - np.diag(error / x.sum(axis=0))) @ centring
-    assert_allclose(found.donor_error[:, 0], np.diag(from_donors), rtol=1e-8)
+    assert_allclose(found.error[:, 0], np.diag(from_donors), rtol=1e-8)
+
+
+@pytest.mark.parametrize("limit", [-5, 0, 1.5])
+def test_the_censored_fit_is_scipys(limit):
+    values = np.random.default_rng(0).normal(0.3, 1.4, 3000)
+    seen = values[values > limit]
+    below = len(values) - len(seen)
+    mean, sd = stats.norm.fit(stats.CensoredData(seen, left=np.full(below, limit)))
+    sums = Sums(float(len(seen)), seen.sum(), seen @ seen, float(below), float(limit))
+    fit = fit_normal(sums, 1.0, 1.0, 1.0, 1e-6, 0.0)
+    assert_allclose([fit.centre - fit.z * fit.sd, fit.sd], [mean, sd], atol=0.005)
+
+
+@pytest.mark.parametrize("n", [6, 30])
+def test_gaps_of_normal_values_are_seldom_significant(n):
+    rng = np.random.default_rng(n)
+    values = (rng.normal(size=(n, 20_000)) * np.sqrt(3 / rng.chisquare(3, 20_000))).astype(np.float32)
+    ones = np.ones(values.shape[1])
+    pvalues = gap_pvalues(values, np.isnan(values), 0 * values, ones, 3 * ones, np.ones(n))
+    assert 0.001 < (pvalues < 0.01).mean() < 0.01
+
+
+def test_the_mean_of_counts_is_unbiased_at_any_depth_and_resists_one_replicate():
+    depth, tissue = np.repeat([0.02, 1.0, 50.0], 400), np.repeat(np.arange(3), 400)
+    counts = np.random.default_rng(0).poisson(20 * depth)
+    level = of_counts((counts / depth)[:, None], depth, tissue, 3, None).level
+    assert_allclose(level, np.log2(20), atol=0.3)
+    wild = of_counts(np.array([[100.0], [100], [100], [1e6]]), np.ones(4), np.zeros(4, np.intp), 1, None)
+    assert wild.level[0, 0] == pytest.approx(np.log2(1000), abs=0.2)
+
+
+def test_the_detection_limit_follows_the_units_and_fades_with_the_zeros():
+    tpm = np.random.default_rng(0).lognormal(1, 2.5, 50_000).round(1)
+    limit = zeros.detection_limit(*zeros.histogram(tpm, 1))
+    assert 0.1 < limit < 0.3
+    assert zeros.detection_limit(*zeros.histogram(1024 * tpm, 1)) == pytest.approx(1024 * limit)
+    assert zeros.detection_limit(*zeros.histogram(np.append(tpm[tpm > 0], 0), 1)) < 0.01 * limit

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
 from standout.get._segments import segment_table
+from standout.get._sharing import shared_with
 from standout.model.matrix import read_rows
 from standout.model.stored import Stored
 from standout.numerics.status import Status
@@ -72,6 +73,10 @@ def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
             if name in labels:  # Codes keep their order, so that hits can be ranked by them.
                 values = pd.Categorical.from_codes(values.astype(np.intp), labels[name])
             table[SINGULAR.get(name, name)] = values
+    if "group_size" in table:
+        names = np.array(list(map(str, units.labels)), object)[rows].tolist()
+        others = shared_with(columns, calls[rows, columns] > 0, table["group_size"], table["log2fc"], names)
+        table["shared_with"] = pd.Index(others, dtype=str).array
     return columns, table
 
 

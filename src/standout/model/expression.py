@@ -14,6 +14,7 @@ from standout.model.blocks import Blocks
 from standout.model.detection import detected_range, detection_limits
 from standout.model.glance import Glance
 from standout.model.guess_scale import FEWEST_GENES_FOR_DEPTH, SMALLEST_LIBRARY, guess_scale
+from standout.model.pseudocount import pseudocount
 from standout.model.scale import SCALES, Scale
 from standout.model.scale_records import LARGEST_LOG
 
@@ -102,9 +103,7 @@ class Expression(Blocks):
             return dataclasses.replace(self.scale, limits=detection_limits(self))
         if name == "linear" and low < 0:
             log.info("Negative intensities count as zero.")
-        # Logs whose floor is exactly zero were taken of x + 1, as we take them of data with zeros.
-        added_one = low == 0 or name == "counts" or (name == "linear" and low < 0)
-        return Scale(name, float(added_one), factors, reason)
+        return Scale(name, pseudocount(name, self, low, ~empty), factors, reason)
 
     def _refuse_infinities(self, adata: AnnData, samples: NDArray[np.bool_]) -> None:
         if samples.any():

@@ -1,4 +1,4 @@
-"""Borrowing variances from genes with a similar level of expression."""
+"""Borrowing variances from genes with a similar level of expression: the package's one variance shrinkage."""
 
 from typing import Any, NamedTuple
 
@@ -8,10 +8,29 @@ from numpy.typing import NDArray
 PRIOR_DFS = np.geomspace(0.25, 50, 24)
 GENES_PER_KNOT = 400
 MOST_KNOTS = 10
+STEPS = 32  # Levels are pooled in this many steps from knot to knot, which saves a design matrix.
 TIE = 1e-10  # A variance below this comes from tied values, and says nothing about the noise.
 UNKNOWN_VARIANCE = 0.25**2  # Assumed when every gene is tied.
 SETTLED = 1e-6
 CAUTION = 0.5  # The log likelihood given up for a weaker prior: one standard error.
+
+
+class Prior(NamedTuple):
+    """True variances are s0 d0 / chi-square(d0), with d0 = `df`. ln s0 is `logs` at the levels `knots`."""
+
+    knots: NDArray[np.float64]
+    logs: NDArray[np.float64]
+    df: float
+
+    def at(self, level: NDArray[Any]) -> NDArray[np.float64]:
+        """s0 at these levels: linear in logs between the knots, and constant beyond them."""
+        return np.exp(np.interp(np.nan_to_num(level), self.knots, self.logs))
+
+    def shrink(self, variance: NDArray[Any], df: NDArray[Any], level: NDArray[Any]) -> NDArray[np.float64]:
+        """(d s2 + d0 s0) / (d + d0) for each variance s2 on d degrees of freedom; s0 if s2 is zero or NaN."""
+        usable = _usable(variance, df)
+        own, weight = np.where(usable, variance, 0), np.where(usable, df, 0)
+        return (weight * own + self.df * self.at(level)) / (weight + self.df)
 
 
 class Moderated(NamedTuple):
@@ -20,52 +39,48 @@ class Moderated(NamedTuple):
     prior_df: float
 
 
-def moderate(
-    variance: NDArray[Any], df: NDArray[Any], level: NDArray[Any], covariate: NDArray[Any] | None = None
-) -> Moderated:
-    """Shrink each variance s2, on d degrees of freedom, to (d s2 + d0 s0) / (d + d0), as in limma.
+def fit_prior(variance: NDArray[Any], df: NDArray[Any], level: NDArray[Any]) -> Prior:
+    """The prior of variances s2 on d degrees of freedom, as in limma. The arrays have one shape.
 
-    ln s0 is a piecewise linear function of `level`, plus a multiple of `covariate`. d0 is the smallest value
-    whose likelihood, under s2 / s0 ~ F(d, d0), is within `CAUTION` of the best. Unlike moments of ln s2, the
-    likelihood heeds the noisy genes, which make false calls, more than the quiet ones.
-    A variance that is zero or NaN becomes s0.
+    ln s0 is a piecewise linear function of `level`. d0 is the smallest value whose likelihood, under
+    s2 / s0 ~ F(d, d0), is within `CAUTION` of the best. Unlike moments of ln s2, the likelihood heeds the
+    noisy genes, which make false calls, more than the quiet ones. Variances that are zero or NaN are
+    left out.
     """
     from scipy.special import digamma
 
-    usable = (variance > TIE) & (df > 0)
+    usable = _usable(variance, df)
     if not usable.any():
-        prior = np.full(len(variance), UNKNOWN_VARIANCE)
-        return Moderated(prior, prior, PRIOR_DFS[0])
-    observed, half = variance[usable].astype(float), df[usable].astype(float) / 2
-    logs = np.log(observed) - digamma(half) + np.log(half)
-    terms = _trend_terms(level, covariate, usable)
-    known = terms if usable.all() else terms.compress(usable, axis=1)
-    trend = np.exp(np.linalg.lstsq(known @ known.T, known @ logs, rcond=1e-10)[0] @ terms)
-    scale, prior_df = _fit_f(observed / trend[usable], half)
+        return Prior(np.zeros(1), np.log([UNKNOWN_VARIANCE]), PRIOR_DFS[0])
+    observed, half, level = variance[usable].astype(float), df[usable] / 2.0, np.nan_to_num(level[usable])
+    knots, logs = _trend(level, np.log(observed) - digamma(half) + np.log(half))
+    scale, prior_df = _fit_f(observed / Prior(knots, logs, 0).at(level), half)
     # A few genes cannot make a firm prior.
-    prior_df = min(prior_df, max((len(half) - 1) * half.mean(), PRIOR_DFS[0]))
-    moderated = scale * trend
-    moderated[usable] = (2 * half * observed + prior_df * moderated[usable]) / (2 * half + prior_df)
-    return Moderated(moderated, scale * trend, prior_df)
+    prior_df = min(prior_df, max((len(half) - 1) * float(half.mean()), PRIOR_DFS[0]))
+    return Prior(knots, logs + np.log(scale), prior_df)
 
 
-def _trend_terms(
-    level: NDArray[Any], covariate: NDArray[Any] | None, usable: NDArray[np.bool_]
-) -> NDArray[np.float64]:
-    """Terms x genes: a constant, a ramp between each pair of quantiles of `level`, and the covariate."""
-    n_genes = int(usable.sum())
-    n_knots = min(n_genes // GENES_PER_KNOT + 1, MOST_KNOTS)
-    ranks = np.linspace(0.01, 0.99, n_knots) * (n_genes - 1)
-    knots = np.unique(np.interp(ranks, np.arange(n_genes), np.sort(level[usable])))[:, None]
-    if covariate is None or n_genes < GENES_PER_KNOT / 10:
-        terms = np.ones((len(knots), len(level)))
-    else:
-        terms = np.ones((len(knots) + 1, len(level)))
-        terms[-1] = covariate - covariate[usable].mean()
-    ramps = np.subtract(np.nan_to_num(level), knots[:-1], out=terms[1 : len(knots)])
-    ramps /= np.diff(knots, axis=0)
-    np.clip(ramps, 0, 1, out=ramps)
-    return terms
+def moderate(variance: NDArray[Any], df: NDArray[Any], level: NDArray[Any]) -> Moderated:
+    """Fit the prior, and shrink each variance towards it."""
+    prior = fit_prior(variance, df, level)
+    return Moderated(prior.shrink(variance, df, level), prior.at(level), prior.df)
+
+
+def _usable(variance: NDArray[Any], df: NDArray[Any]) -> NDArray[np.bool_]:
+    return (variance > TIE) & (df > 0)
+
+
+def _trend(level: NDArray[Any], logs: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The least-squares broken line through `logs`: its knots, at quantiles of `level`, and its heights."""
+    knots = np.unique(
+        np.quantile(level, np.linspace(0.01, 0.99, min(len(level) // GENES_PER_KNOT + 1, MOST_KNOTS)))
+    )
+    step = np.rint(STEPS * np.interp(level, knots, np.arange(len(knots)))).astype(np.intp)
+    genes = np.bincount(step)
+    hats = np.maximum(1 - np.abs(np.arange(len(genes)) / STEPS - np.arange(len(knots))[:, None]), 0)
+    centre = logs.mean()  # A knot with no level near it stays here.
+    heights = np.linalg.lstsq(hats * genes @ hats.T, hats @ np.bincount(step, logs - centre), rcond=1e-10)[0]
+    return knots.astype(float), centre + heights
 
 
 def _fit_f(ratio: NDArray[np.float64], half: NDArray[np.float64]) -> tuple[float, float]:

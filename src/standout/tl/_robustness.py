@@ -20,7 +20,7 @@ from standout._settings import log
 from standout.errors import listing, require, require_choice
 from standout.methods.published import aic, sprent
 from standout.methods.published.robustness import Agreement, agreement, leave_outs
-from standout.methods.tissue_test.tissue_outliers import Evidence, decide
+from standout.methods.tissue_test.decision import decide
 from standout.model.design import FEWEST_UNITS, tissues
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
@@ -31,7 +31,8 @@ from standout.numerics.order import Sorted, sort_columns
 from standout.numerics.status import Status
 from standout.tl._aic import checked_setting
 from standout.tl._sprent import checked_k
-from standout.tl._tissue_outliers import check_thresholds, donors_of, tissue_evidence
+from standout.tl._tissue_outliers import check_thresholds, donors_of
+from standout.tl._tissue_panel import Panel, fit_panel
 
 MOST_SETTINGS = 1000
 MOST_SUBSETS = 100_000
@@ -208,15 +209,17 @@ def _across_genes(
     scale, fewer = expression.scale, copy.copy(expression)
     factors = 1.0 if scale.size_factors is None else scale.size_factors
 
-    def calls(found: Evidence, kept: NDArray[np.bool_]) -> Iterable[NDArray[np.int8]]:
-        return (decide(found, *setting)[kept] for setting in settings)
+    def calls(panel: Panel, kept: NDArray[np.bool_]) -> Iterable[NDArray[np.int8]]:
+        evidence = functools.lru_cache(1)(panel.evidence)
+        return (decide(evidence(min_fold), fdr, min_fold)[kept] for fdr, min_fold in settings)
 
-    def without_others(kept: NDArray[np.bool_]) -> Evidence:
+    def without_others(kept: NDArray[np.bool_]) -> Panel:
         fewer.scale = dataclasses.replace(scale, size_factors=np.where(kept[units.codes], factors, np.nan))
-        return tissue_evidence(fewer, units, donors, normalize=True).cells
+        return fit_panel(fewer, units, donors, normalize=True)
 
-    full = tissue_evidence(expression, units, donors, normalize=True).cells
+    full = fit_panel(expression, units, donors, normalize=True)
     reduced = (
         (kept, calls(without_others(kept), kept)) for kept in progress(subsets, len(subsets), "Leave-outs")
     )
-    return agreement(calls(full, np.ones(len(units), bool)), ~np.isnan(full.qvalues), reduced)
+    tested = ~np.isnan(full.evidence(settings[0][1]).qvalues)
+    return agreement(calls(full, np.ones(len(units), bool)), tested, reduced)

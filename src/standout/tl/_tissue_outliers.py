@@ -1,40 +1,25 @@
 """The recommended tissue test."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import TISSUES, document
 from standout._settings import log
-from standout.errors import listing, require, require_fdr
-from standout.methods.tissue_test import tissue_balance
-from standout.methods.tissue_test import tissue_outliers as method
-from standout.methods.tissue_test.donor_effects import DonorDesign, TissueMeans, independent_means
-from standout.methods.tissue_test.tissue_noise import PSEUDOCOUNT_READS, Noise, baseline, fit_noise
-from standout.model.blocks import Blocks
+from standout.errors import listing, option, require, require_fdr
+from standout.methods.tissue_test import decision
 from standout.model.design import tissues
 from standout.model.expression import Expression
 from standout.model.labels import Grouping, grouping
-from standout.model.scale import Block, Scale
 from standout.model.store import Result, store
-from standout.numerics.fdr import adjust
-from standout.numerics.group_mean import group_mean
+from standout.tl._tissue_panel import fit_panel
 
-MOST_DONORS = 2000  # Donor effects cost donors^2 for each gene, and this many average out.
 NOTED_SHIFT = 0.5
 WEAK_BELOW = 5
 
 
-class TissueEvidence(NamedTuple):
-    cells: method.Evidence
-    status: NDArray[np.uint8]
-    shift: NDArray[np.float64]
-    spread: NDArray[np.float64]
-    prior_df: float
-
-
+@document(TISSUES)
 def tissue_outliers(
     adata: AnnData,
     *,
@@ -47,34 +32,75 @@ def tissue_outliers(
     scale: str = "auto",
     key_added: str = "tissue_outliers",
 ) -> None:
-    """Call the tissues in which each gene is selectively up or down, with error control.
+    """Call the tissues, or groups of tissues, in which each gene is selectively up or down.
 
-    Each tissue is compared with the gene's ordinary tissues, in units of their spread, which is borrowed in
-    part from similar genes. A call needs a q-value of at most `fdr`, over all tissues and genes, and a change
-    of at least `min_fold`.
+    With replicates, the margin test calls a tissue or group that lies `min_fold` beyond every other tissue,
+    given the replicates' error. Without them, the spread test calls one that lies further from the gene's
+    ordinary tissues than they do from each other. Both control the false discovery rate.
 
-    Samples of one tissue are replicates. `subject` names their donors, and is used if that column exists.
-    `normalize` allows for a tissue that is higher, lower or noisier than the others in most genes.
+    Parameters
+    ----------
+    adata
+    region
+    subject
+    fdr
+    min_fold
+        With replicates, the margin that is tested. Without, the smallest fold change of a call.
+    normalize
+        Allow for a tissue that is higher, lower or noisier than the others in most genes. Turn it off for a
+        panel of chosen markers.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls`, `_pvalues`, `_qvalues`, `_score` and `_log2fc`, and
+    `var["<key>_pattern"]`. `uns[key]["test"]` is `"margin"` or `"spread"`. `so.get.hits` orders the calls by
+    `selectivity`, a shrunken log2 fold change over the nearest other tissues, and says whether each is
+    specific or shared (`sharing`) and with which tissues (`shared_with`).
+
+    References
+    ----------
+    benjamini1995
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.tissue_outliers(adata)
+    >>> hits = so.get.hits(adata, "tissue_outliers")
+    >>> hits.query("symbol == 'GPM6B' and tissue == 'cerebellum'")["shared_with"].tolist()
+    ['hippocampus']
     """
     check_thresholds(fdr, min_fold)
     units = tissues(adata, region)
     donors = donors_of(adata, subject, units)
     expression = Expression(adata, layer=layer, scale=scale)
-    found, status, shift, spread, prior_df = tissue_evidence(expression, units, donors, normalize)
-    calls = method.decide(found, fdr, min_fold)
-    _note_shifts(units, shift)
-    if len(units) < WEAK_BELOW:
-        log.info(
-            f"Among {len(units)} tissues few can be shown to stand out. With replicates, also try tukey."
-        )
+    panel = fit_panel(expression, units, donors, normalize)
+    found = panel.evidence(min_fold)
+    calls = decision.decide(found, fdr, min_fold)
+    _note_shifts(units, panel.shift)
+    if panel.test == "spread" and len(units) < WEAK_BELOW:
+        log.info(f"Among {len(units)} tissues without replicates, few can be shown to stand out.")
 
+    hit = calls.any(axis=0)
+    sizes, selectivity = decision.groups(
+        *(values.compress(hit, axis=1) for values in (calls, panel.level, found.parting <= fdr))
+    )
     result = Result(
-        status,
+        panel.status,
         calls,
-        cells=found._asdict(),
-        genes={"pattern": pd.Categorical.from_codes(method.patterns(calls), method.PATTERNS)},
-        samples={"shift": shift[units.codes], "spread": spread[units.codes]},
-        summary={"prior_df": prior_df},
+        cells={name: getattr(found, name) for name in ("log2fc", "score", "pvalues", "qvalues")},
+        called={
+            "selectivity": selectivity,
+            "sharing": np.minimum(sizes, 2).astype(np.int8) - 1,
+            "group_size": sizes,
+        },
+        labels={"sharing": ("specific", "shared")},
+        genes={"pattern": pd.Categorical.from_codes(decision.patterns(calls), decision.PATTERNS)},
+        samples={"shift": panel.shift[units.codes], "spread": panel.spread[units.codes]},
+        summary={"test": panel.test, "prior_df": panel.prior_df, "detection_limit": panel.limit},
+        rank_by=("-selectivity", "pvalues", "-log2fc"),
     )
     parameters = {
         "region": units.column,
@@ -106,65 +132,10 @@ def donors_of(adata: AnnData, subject: str | None, units: Grouping) -> Grouping 
     return grouping(adata, subject, "subject")
 
 
-def tissue_evidence(
-    expression: Expression, units: Grouping, donors: Grouping | None, normalize: bool
-) -> TissueEvidence:
-    """Everything but the calls. A tissue without values counts as absent."""
-    means, replicates = _tissue_means(expression, units, donors)
-    balance = tissue_balance.measure(means) if normalize else tissue_balance.Balance.none(len(units))
-    base = Blocks(means, Scale("log2")).map(lambda block: baseline(block.log2(), balance))
-    noise, prior_df, spread = fit_noise(
-        base, replicates, _shallowness(expression.scale, units), balance.gauges
-    )
-    del means, replicates
-    log2fc, score, pvalues = Blocks(base.deviation, Scale("log2")).map(
-        lambda block, *parts: method.compare(block.raw, Noise(*parts), prior_df), *noise
-    )
-    cells = method.Evidence(log2fc, score, pvalues, adjust(pvalues))
-    return TissueEvidence(cells, base.status, balance.shift, spread, prior_df)
-
-
-def _tissue_means(
-    expression: Expression, units: Grouping, donors: Grouping | None
-) -> tuple[NDArray[np.float32], TissueMeans | None]:
-    """The one pass over the matrix. Samples of one donor and tissue count as a single replicate."""
-    scale = expression.scale
-    donor_codes = np.arange(len(units.codes)) if donors is None else donors.codes
-    n_codes = donor_codes.max() + 1
-    pair_codes, pairs = pd.factorize(units.codes * n_codes + donor_codes)
-    tissue, donor = np.divmod(pairs, n_codes)
-
-    def log2(block: Block) -> NDArray[np.float64]:
-        if scale.name == "counts":
-            return np.log2(1 + block.linear() / PSEUDOCOUNT_READS)
-        return block.log2()
-
-    if len(pairs) == len(units):
-        return expression.map(lambda block: units.mean(log2(block)).astype(np.float32)), None
-    design = DonorDesign(tissue, donor) if n_codes < min(len(pairs), MOST_DONORS + 1) else None
-
-    def summarise(block: Block) -> TissueMeans:
-        values = group_mean(log2(block), pair_codes, len(pairs))
-        found = design.fit(values) if design else independent_means(values, tissue, len(units))
-        return TissueMeans._make(part.astype(np.float32) for part in found)
-
-    found = expression.map(summarise)
-    return found.means, found
-
-
-def _shallowness(scale: Scale, units: Grouping) -> NDArray[np.float64] | None:
-    """The shot noise of each tissue's mean, relative to one sample of typical depth; None without zeros."""
-    if not scale.offset:
-        return None
-    depth = np.ones(len(units.codes)) if scale.size_factors is None else scale.size_factors
-    seen = np.bincount(units.codes, ~np.isnan(depth))
-    return np.bincount(units.codes, np.nan_to_num(1 / depth)) / np.where(seen, seen, np.nan) ** 2
-
-
 def _note_shifts(units: Grouping, shift: NDArray[np.float64]) -> None:
     far = np.abs(shift) > NOTED_SHIFT
     if far.any():
         log.info(
             f"Most genes are higher or lower in {listing(units.labels[far])}, which were rescaled. "
-            "Pass normalize=False to keep them as they are."
+            f"Pass {option('normalize', False)} to keep them as they are."
         )

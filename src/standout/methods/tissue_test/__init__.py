@@ -1,1 +1,4 @@
-"""The recommended tissue test."""
+"""The recommended tissue test: the margin test with replicates, and the spread test without.
+
+docs/tissue-test.md gives the mathematics.
+"""

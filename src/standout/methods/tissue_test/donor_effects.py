@@ -1,6 +1,6 @@
-"""Tissue means and their errors when one donor gives several tissues."""
+"""Donor effects, for panels in which one donor gives several tissues."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +11,17 @@ from standout.numerics.replicates import Replicates, summarise
 FILLING_ROUNDS = 4
 
 
-class TissueMeans(NamedTuple):
-    """`Replicates` once donor effects are removed, with the degrees of freedom left in each sum of squares.
+class DonorEffects(NamedTuple):
+    """Genes are the last axis.
 
-    `donor_error` is the variance that the uncertain donor effects add to each mean, relative to the others.
+    shifts: the effect of each row's donor.
+    kept: the share of the degrees of freedom within tissues that is left once they are removed.
+    error: the variance that their uncertainty adds to each tissue's mean, relative to the others.
     """
 
-    counts: NDArray[Any]
-    means: NDArray[Any]
-    squares: NDArray[Any]
-    df: NDArray[Any]
-    donor_error: NDArray[Any]
+    shifts: NDArray[np.float64]
+    kept: NDArray[np.float64]
+    error: NDArray[np.float64]
 
 
 class DonorDesign:
@@ -43,7 +43,7 @@ class DonorDesign:
         self.information = np.where(self.informative, eigenvalues, 0)[:, None]
         self.exposure = ((shares - shares.mean(axis=0)) @ self.basis) ** 2
 
-    def fit(self, values: NDArray[np.float64]) -> TissueMeans:
+    def fit(self, values: NDArray[np.float64]) -> DonorEffects:
         plain = summarise(values, self.tissue, self.n_tissues)
         df = plain.pooled().df
         residuals = self._residuals(values, plain)
@@ -58,10 +58,9 @@ class DonorDesign:
         gain = between / np.maximum(between * self.information + error, 1e-12)
         effects = self.basis @ (gain * projected * self.informative[:, None])
 
-        adjusted = summarise(values - effects[self.donor], self.tissue, self.n_tissues)
         kept = np.maximum(1 - (gain * self.information).sum(axis=0) / np.maximum(df, 1), 0)
         uncertainty = between * np.maximum(1 - gain * self.information, 0)
-        return TissueMeans(*adjusted, kept * np.maximum(plain.counts - 1, 0), self.exposure @ uncertainty)
+        return DonorEffects(effects[self.donor], kept, self.exposure @ uncertainty)
 
     def _residuals(self, values: NDArray[np.float64], plain: Replicates) -> NDArray[np.float64]:
         """Deviations from the tissue means, with each missing value filled from its tissue and donor."""
@@ -75,9 +74,3 @@ class DonorDesign:
             filled = np.where(np.isnan(seen), effects[self.donor], seen - means[self.tissue])
             residuals[:, gaps] = filled - group_mean(filled, self.tissue, self.n_tissues)[self.tissue]
         return residuals
-
-
-def independent_means(values: NDArray[np.float64], tissue: NDArray[np.intp], n_tissues: int) -> TissueMeans:
-    """The same summary for replicates that share no donor."""
-    found = summarise(values, tissue, n_tissues)
-    return TissueMeans(*found, np.maximum(found.counts - 1, 0), np.zeros((1, values.shape[1])))

@@ -10,41 +10,34 @@ from standout.numerics.order import sort_columns
 
 FEWEST_GENES = 100
 MOST_VALUES = 2**19
-FLOOR_SHARE = 0.001
 BULK_ROUNDS = 6
 BULK_RANGES = 2.3
 SPREAD_ERROR = 1.5  # The relative standard error of the spread of n normal values, times sqrt(n).
 
 
 class Balance(NamedTuple):
-    """Each tissue's log2 shift, the genes it was measured on, and the value of unexpressed genes."""
+    """Each tissue's log2 shift, and the genes that it was measured on."""
 
     shift: NDArray[np.float64]
     gauges: NDArray[np.intp]
-    floor: float = -np.inf
 
     @classmethod
     def none(cls, n_tissues: int) -> "Balance":
         return cls(np.zeros(n_tissues), np.arange(0))
 
-    def remove_shifts(self, means: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Rescale only what lies above the floor, so that zero stays zero."""
-        if self.floor == -np.inf:
-            return means - self.shift[:, None]
-        return self.floor + np.log2(1 + (np.exp2(means - self.floor) - 1) * np.exp2(-self.shift)[:, None])
 
+def measure(means: NDArray[Any], floor: float) -> Balance:
+    """How far each tissue lies from the median tissue in the bulk of the well-expressed genes.
 
-def measure(means: NDArray[Any]) -> Balance:
-    """How far each tissue lies from the median tissue in the bulk of the well-expressed genes."""
-    lowest = float(np.fmin.reduce(means, axis=None))
-    floor = lowest if np.count_nonzero(means == lowest) > 1 + FLOOR_SHARE * means.size else -np.inf
+    `floor` is the log2 of the limit of detection.
+    """
     level = sort_columns(means).median()
-    expressed = np.flatnonzero(level > floor + 1)
-    upper = expressed[np.argsort(level[expressed])][len(expressed) // 2 :]
-    if len(upper) < FEWEST_GENES:
+    expressed = np.sort(level[level > floor + 1])
+    count = min(len(expressed) // 2, max(MOST_VALUES // len(means), 10 * FEWEST_GENES))
+    if count < FEWEST_GENES:
         return Balance.none(len(means))
-    gauges = upper[:: len(upper) // max(MOST_VALUES // len(means), 10 * FEWEST_GENES) + 1]
-    return Balance(np.nan_to_num(_bulk(means.take(gauges, axis=1) - level[gauges])[0]), gauges, floor)
+    gauges = np.flatnonzero(level >= expressed[-count])  # Ties all count, so the genes' order does not.
+    return Balance(np.nan_to_num(_bulk(means.take(gauges, axis=1) - level[gauges])[0]), gauges)
 
 
 def spreads(score: NDArray[Any]) -> NDArray[np.float64]:

@@ -1,0 +1,129 @@
+"""The atlas of Ge et al. (arrays) and the Human Protein Atlas (TPM)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+import standout as so
+
+from .unreplicated import KEY, Row
+
+MARKERS = {"ALB": "Liver", "TG": "Thyroid", "PRM1": "Testis", "SFTPC": "Lung"}
+BRAIN = [
+    *("Amygdala", "Brain", "Caudate_Nucleus", "Cerebellum", "Corpus", "Fetal_Brain", "Hippocampus"),
+    *("Spinal_Cord", "Thalamus"),
+]
+GE_NAMES = {"Cerebral.Cortex": "Brain", "Endometrium": "Uterus", "Heart.Muscle": "Heart"}
+GE_NAMES |= {"Thyroid.Gland": "Thyroid", "Urinary.Bladder": "Bladder"}
+TOP = 1000
+
+
+def marker_rows(atlas: AnnData) -> Iterator[Row]:
+    so.tl.tissue_outliers(atlas)
+    hits = so.get.hits(atlas, KEY)
+    for symbol, tissue in MARKERS.items():
+        own = hits[(hits["symbol"] == symbol) & (hits["tissue"] == tissue) & (hits["direction"] == "up")]
+        yield {
+            "marker": symbol,
+            "tissue": tissue,
+            "log2fc": own["log2fc"].max(),
+            "-log10 q": -np.log10(own["qvalue"].min()),
+        }
+
+
+def stability_rows(atlas: AnnData) -> Iterator[Row]:
+    for method in (KEY, "aic", "sprent"):
+        yield {"method": method, **so.tl.robustness(atlas, method=method)[["accuracy", "mcc"]].iloc[0]}
+
+
+def protein_atlas_rows(atlas: AnnData) -> Iterator[Row]:
+    so.tl.tissue_outliers(atlas)
+    so.tl.aic(atlas)
+    listed = (
+        atlas.var["class_tissues"]
+        .astype(str)
+        .str.get_dummies(";")
+        .reindex(columns=atlas.obs_names, fill_value=0)
+        .T
+        > 0
+    )
+    for name, genes in atlas.var.groupby("class", observed=True).indices.items():
+        row = {"class": name, "genes": len(genes)}
+        for label, key in {"ours": KEY, "AIC": "aic"}.items():
+            calls, wanted = atlas.layers[f"{key}_calls"][:, genes], listed.to_numpy()[:, genes]
+            row[f"{label}: genes called"] = calls.any(axis=0).mean()
+            row[f"{label}: listed tissues up"] = (calls[wanted] > 0).mean() if wanted.any() else np.nan
+        yield row
+
+
+def pseudocount_rows(atlas: AnnData) -> Iterator[Row]:
+    enriched, plain = (atlas.var["class"] == "Tissue-Enriched").to_numpy(), _calls(atlas.X, "linear")
+    for added in (0.001, 0.01, 0.1, 1, 5):
+        calls = _calls(np.log2(atlas.X + np.float32(added)), "log2")
+        yield {
+            "pseudocount": added,
+            "enriched genes called": (calls > 0).any(axis=0)[enriched].mean(),
+            "calls that differ from TPM's": np.count_nonzero(calls != plain),
+        }
+
+
+def nudge_rows(atlas: AnnData) -> Iterator[Row]:
+    """The genes without a zero, then with one; and all genes in another order."""
+    whole = atlas.X[:, atlas.X.min(axis=0) > 0]
+    one_zero, order = whole.copy(), np.random.default_rng(0).permutation(atlas.n_vars)
+    one_zero[0, 0] = 0
+    for method in (KEY, "aic", "sprent", "roku"):
+        before, after = (_calls(values, "linear", method)[:, 1:] for values in (whole, one_zero))
+        plain, shuffled = (_calls(values, "linear", method) for values in (atlas.X, atlas.X[:, order]))
+        yield {
+            "method": method,
+            "calls": np.count_nonzero(before),
+            "changed by one zero": np.count_nonzero(before != after),
+            "changed by gene order": np.count_nonzero(plain[:, order] != shuffled),
+        }
+
+
+def brain_rows(atlas: AnnData) -> Iterator[Row]:
+    """Markers are 2-fold higher in all nine brain tissues than in any other. The others are random."""
+    others = atlas.obs_names.difference(BRAIN)
+    markers = atlas[BRAIN].X.min(axis=0) > 2 * atlas[others].X.max(axis=0)
+    for n_others in (27, 12, 9, 6):
+        for seed in range(5):
+            kept = [*BRAIN, *np.random.default_rng(seed).choice(others, n_others, replace=False)]
+            calls = _calls(np.array(atlas[kept].X), "linear")[: len(BRAIN), markers]
+            yield {"brain, %": round(100 * len(BRAIN) / len(kept)), "markers called": (calls == 1).mean()}
+
+
+def order_rows(proteins: AnnData, ge: AnnData) -> Iterator[Row]:
+    """The share of the top up calls that the atlases have in common, on the tissues and genes of both."""
+    one, other = _by_symbol(proteins), _by_symbol(ge)
+    one.index = [GE_NAMES.get(name, name.replace(".", "_")) for name in one.index]
+    tissues, genes = one.index.intersection(other.index), one.columns.intersection(other.columns)
+    tops = []
+    for table in (one.loc[tissues, genes], other.loc[tissues, genes]):
+        adata, logs = AnnData(table), np.log2(table + 1)
+        so.tl.tissue_outliers(adata, scale="linear")
+        hits = so.get.hits(adata, KEY).query("direction == 'up'").set_index(["tissue", "gene"])
+        orders = {
+            "selectivity": hits,
+            "p-value": hits.sort_values("pvalue"),
+            "fold over the median": (logs - logs.median()).stack().sort_values(ascending=False),
+        }
+        tops.append({name: set(ordered.index[:TOP]) for name, ordered in orders.items()})
+    for name, top in tops[0].items():
+        yield {"order": name, "in common": len(top & tops[1][name]) / TOP}
+
+
+def _by_symbol(atlas: AnnData) -> pd.DataFrame:
+    """Tissues x symbols, each by its brightest probe."""
+    table = pd.DataFrame(atlas.X, atlas.obs_names, atlas.var["symbol"].astype(str).to_numpy())
+    table = table.iloc[:, np.argsort(-atlas.X.mean(axis=0), kind="stable")]
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def _calls(values: np.ndarray, scale: str, method: str = KEY) -> np.ndarray:
+    adata = AnnData(values)
+    getattr(so.tl, method)(adata, scale=scale)
+    return adata.layers[f"{method}_calls"]

@@ -1,0 +1,166 @@
+"""From an expression matrix to the evidence of the tissue test that suits its design."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from standout.methods.tissue_test import balance, margin_test, spread_test, tissue_means, zeros
+from standout.methods.tissue_test.decision import Evidence
+from standout.methods.tissue_test.donor_effects import DonorDesign
+from standout.methods.tissue_test.sides import distinctness
+from standout.methods.tissue_test.tissue_means import TissueMeans
+from standout.model.expression import Expression
+from standout.model.labels import Grouping
+from standout.model.scale import Block
+from standout.numerics.group_mean import group_mean
+from standout.numerics.order import sort_columns
+from standout.numerics.status import Status
+
+MOST_DONORS = 2000  # Donor effects cost donors^2 for each gene, and this many average out.
+READS_AT_LIMIT = 4.0  # Assumed where the values are not counts.
+# Pseudocounts, in limits of detection: of the spread test's fold changes, and of the order of hits.
+DAMPING = 4.0
+ORDER_DAMPING = 40.0
+
+
+class Panel(NamedTuple):
+    """`test` is "margin" or "spread". `evidence` takes the minimum fold; `level` is what orders the hits."""
+
+    test: str
+    evidence: Callable[[float], Evidence]
+    level: NDArray[np.float32]
+    status: NDArray[np.uint8]
+    shift: NDArray[np.float64]
+    spread: NDArray[np.float64]
+    prior_df: float
+    limit: float
+
+
+class _Replicates:
+    """Rows that are distinct (tissue, donor) pairs: the samples of one donor and tissue are one replicate."""
+
+    def __init__(self, units: Grouping, donors: Grouping | None, factors: NDArray[np.float64] | None) -> None:
+        self.n_tissues = len(units)
+        self.factors = np.ones(len(units.codes)) if factors is None else factors
+        donor_codes = np.arange(len(units.codes)) if donors is None else donors.codes
+        self.n_donors = donor_codes.max() + 1
+        self.codes, pairs = pd.factorize(units.codes * self.n_donors + donor_codes)
+        self.tissue, self.donor = np.divmod(pairs, self.n_donors)
+        self.depth = np.bincount(self.codes, np.nan_to_num(self.factors))
+
+    def mean(self, values: NDArray[Any]) -> NDArray[Any]:
+        return group_mean(values, self.codes, len(self.tissue))
+
+    def counts(self, block: Block) -> NDArray[np.float64]:
+        """Each row's reads over its depth."""
+        factors = self.factors[:, None]
+        return self.mean(block.linear() * factors) / self.mean(factors)
+
+    def show_their_noise(self) -> bool:
+        """Whether there is at least one spare replicate for every two tissues."""
+        tissue = self.tissue[self.depth > 0]
+        return len(tissue) >= 1.5 * len(np.unique(tissue))
+
+    def donor_design(self) -> DonorDesign | None:
+        shared = self.n_donors < min(len(self.tissue), MOST_DONORS + 1)
+        return DonorDesign(self.tissue, self.donor) if shared else None
+
+
+def fit_panel(expression: Expression, units: Grouping, donors: Grouping | None, normalize: bool) -> Panel:
+    """A tissue without values counts as absent."""
+    rows = _Replicates(units, donors, expression.scale.size_factors)
+    fit = _fit_margin if rows.show_their_noise() else _fit_spread
+    return fit(expression, rows, _limit(expression), normalize)
+
+
+def _limit(expression: Expression) -> float:
+    """The linear value below which a sample of typical depth shows a zero; 0 if that does not happen."""
+    scale = expression.scale
+    if scale.name == "counts" or not scale.offset:
+        return float(scale.name == "counts")
+    return zeros.detection_limit(*expression.sum(lambda block: zeros.histogram(block.linear(), scale.offset)))
+
+
+def _logs(block: Block, limit: float) -> NDArray[np.float64]:
+    """log2(x + limit), whatever the pseudocount of the matrix."""
+    return np.log2(block.linear() + limit) if limit else block.log2_at_limits()
+
+
+def _fit_margin(expression: Expression, rows: _Replicates, limit: float, normalize: bool) -> Panel:
+    design, counts = rows.donor_design(), expression.scale.name == "counts"
+
+    def summarise(block: Block) -> tuple[NDArray[Any], ...]:
+        if counts:
+            values = rows.counts(block)
+            found = tissue_means.of_counts(values, rows.depth, rows.tissue, rows.n_tissues, design)
+        else:
+            values = rows.mean(_logs(block, limit))
+            found = tissue_means.of_logs(values, rows.tissue, rows.n_tissues, design)
+        return _status(block, found.level, values), *(part.astype(np.float32) for part in found)
+
+    status, *parts = expression.map(summarise)
+    means = TissueMeans(*parts)
+    means.level[:, status != Status.TESTED] = np.nan
+    added = 0.0 if counts else limit
+    shift = _balance(means.level, added, limit, normalize).shift
+    level, damped = (_rescaled(means.level, shift, added, new) for new in (added, ORDER_DAMPING * limit))
+    errors, prior_df = margin_test.fit_errors(means)
+    evidence = functools.partial(margin_test.compare, level, errors, _weights(damped))
+    return Panel("margin", evidence, damped, status, shift, np.ones(len(shift)), prior_df, limit)
+
+
+def _fit_spread(expression: Expression, rows: _Replicates, limit: float, normalize: bool) -> Panel:
+    scale = expression.scale
+
+    def summarise(block: Block) -> tuple[NDArray[Any], ...]:
+        means = group_mean(rows.mean(_logs(block, limit)), rows.tissue, rows.n_tissues)
+        missed = group_mean(rows.mean(block.undetected().astype(float)), rows.tissue, rows.n_tissues) == 1
+        return _status(block, means, means), means.astype(np.float32), missed
+
+    status, means, undetected = expression.map(summarise)
+    means[:, status != Status.TESTED] = np.nan
+    shift, gauges = _balance(means, limit, limit, normalize)
+    level, damped = (_rescaled(means, shift, limit, new) for new in (0.0, ORDER_DAMPING * limit))
+    log_limit = math.log2(limit) if limit else -np.inf
+    limits = log_limit - shift
+    if scale.name == "counts":
+        depth = np.bincount(rows.tissue, rows.depth)
+        one_read = limits = limits - np.log2(np.where(depth > 0, depth, 1))
+    else:
+        one_read = limits - math.log2(READS_AT_LIMIT)
+    floor = spread_test.Floor(limits, one_read, log_limit + math.log2(DAMPING), scale.name == "counts")
+    found, prior_df, spread = spread_test.compare(level, undetected, floor, gauges, _weights(damped))
+    return Panel("spread", lambda _: found, damped, status, shift, spread, prior_df, limit)
+
+
+def _status(block: Block, means: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.uint8]:
+    """Whether each gene has enough tissue `means`, and `values` that vary."""
+    status = sort_columns(means).status()
+    status[(status == Status.TESTED) & (np.fmin.reduce(values) == np.fmax.reduce(values))] = Status.CONSTANT
+    status[block.undetected().all(axis=0)] = Status.NO_VALUES
+    return status
+
+
+def _balance(means: NDArray[np.float32], added: float, limit: float, normalize: bool) -> balance.Balance:
+    if not normalize:
+        return balance.Balance.none(len(means))
+    floor = math.log2(limit) if limit else -np.inf
+    return balance.measure(np.maximum(_rescaled(means, np.zeros(1), added, 0.0), floor), floor)
+
+
+def _rescaled(means: NDArray[np.float32], shift: NDArray[np.float64], old: float, new: float) -> NDArray[Any]:
+    """From log2(x + old) to log2(x / 2^shift + new), so that zero stays zero."""
+    if not old and not new:
+        return (means - shift[:, None]).astype(np.float32)
+    linear = np.maximum(np.exp2(means, dtype=float) - old, 0)
+    with np.errstate(divide="ignore"):
+        return np.log2(linear * np.exp2(-shift)[:, None] + new).astype(np.float32)
+
+
+def _weights(level: NDArray[Any]) -> NDArray[np.float64]:
+    return distinctness(level - sort_columns(level).median())
