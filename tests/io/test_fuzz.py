@@ -14,7 +14,7 @@ from hypothesis.extra.numpy import arrays
 
 import standout as so
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 120))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
 MATRIX = "gene,a,b\ng1,1.5,2\ng2,3,4\n"
 SHEET = "sample,subject,age\na,01,30\nb,02,41.5\n"
 SEEDS = [
@@ -27,6 +27,15 @@ SEEDS = [
     "^SUBSET = 1\n!subset_description = x\n!subset_sample_id = GSM1\n!subset_type = t\n#GSM1 = Value: v\n"
     "!dataset_table_begin\nID_REF\tIDENTIFIER\tGSM1\ng1\tALB\t1\n!dataset_table_end\n",
     "probe\ta\tcall\tb\tcall\ng1\t1\tP\t2\tA\ng2\t3\tM\t4\tP\n",
+    "gene,a_count,a_tpm,b_count,b_tpm,Length\nage,30,30,41,41,\ng1,1,0.5,2,1.5,900\ng2,3,2.5,4,3.5,80\n",
+    "Well,Sample,Target,Ct\nA1,a,g1,20.5\nA2,a,g1,21\nA3,a,g2,Undetermined\nA4,b,g1,22\nA5,b,g2,30\n",
+    "Protein IDs\tIntensity\tIntensity a\tIntensity b\tReverse\tid\nP1\t3\t1\t2\t\t0\nP2\t7\t3\t4\t+\t1\n",
+    "Protein.Group\tGenes\ta.raw\tb.raw\nP1\tALB\t1\t2\nP2\tTG\t3\n",
+    "Run\tProtein.Group\tPG.MaxLFQ\tQ.Value\na\tP1\t1\t0.001\na\tP1\t1\t0.002\nb\tP1\t2\t0.5\n",
+    "tracking_id\ta_FPKM\ta_status\tb_FPKM\tb_status\nX1\t1\tOK\t0\tFAIL\nX2\t3\tOK\t4\tOK\n",
+    "SampleID;OlinkID;Assay;NPX\na;OID1;IL6;1.5\na;OID2;TNF;2\nb;OID1;IL6;3\nb;OID2;TNF;4\n",
+    "NPX data\nAssay;IL6;TNF;Plate ID\nOlinkID;OID1;OID2\n\na;1.5;2;p\nb;3;4;p\nLOD;0.5;0.5\n",
+    "# Expression Atlas\nGene ID\tGene Name\tgut\tlung\ng1\tALB\t\t9\ng2\tTG\t3\t\n",
 ]
 PIECES = [*',;\t "\n\r#!.-0\0', "", "NA", "1e999", "9" * 30, "é", "²", "\ufeff", "gene", "sample", "\n\n"]
 
@@ -60,7 +69,7 @@ def test_damaged_sample_sheet_never_mislabels(read):
             assert subjects[1] != "01"
 
 
-@settings(max_examples=ROUNDS // 2, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=ROUNDS, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     values=arrays(float, st.tuples(st.integers(1, 5), st.integers(2, 5)), elements=st.floats()),
     name=st.text("ab1,;\"'é/=", min_size=1, max_size=5),

@@ -6,9 +6,9 @@ from standout._settings import log
 from standout.errors import require
 from standout.io._parsing.table import Table
 from standout.io._tables.hints import Hints
-from standout.io._tables.long import pivot
 from standout.io._tables.matrix import Matrix, from_columns
 from standout.io._tables.measure_words import choose_measure
+from standout.io._tables.pivot import pivot
 
 NAME = "Cuffdiff"
 _DESCRIBING = ("class_code", "nearest_ref_id", "gene_id", "gene_short_name", "tss_id", "locus", "length")

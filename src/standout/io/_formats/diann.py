@@ -8,9 +8,9 @@ from standout.io._parsing.rows import Row
 from standout.io._parsing.table import Table
 from standout.io._tables.columns import survey, text_columns
 from standout.io._tables.hints import Hints
-from standout.io._tables.long import pivot
 from standout.io._tables.matrix import Matrix, from_columns
 from standout.io._tables.measure_words import choose_measure
+from standout.io._tables.pivot import pivot
 
 NAME = "DIA-NN"
 _DESCRIBING = {

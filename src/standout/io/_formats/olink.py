@@ -10,9 +10,9 @@ from standout.io._parsing.layout import Layout
 from standout.io._parsing.rows import Row
 from standout.io._parsing.table import Table
 from standout.io._tables.hints import Hints
-from standout.io._tables.long import pivot
 from standout.io._tables.matrix import Matrix, column_facts, row_facts
 from standout.io._tables.measure_words import choose_measure
+from standout.io._tables.pivot import pivot
 from standout.io._vocabulary import squeezed
 
 NAME = "Olink"

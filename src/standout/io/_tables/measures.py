@@ -113,7 +113,7 @@ def _differ_in_kind(grid: Families, samples: list[str], table: Table) -> bool:
 
 def _is_one_sided(one: np.ndarray, other: np.ndarray) -> bool:
     fewer, more = sorted([np.count_nonzero(one < other), np.count_nonzero(one > other)])
-    return 500 * fewer < more and 4 * more > one.size
+    return bool(500 * fewer < more and 4 * more > one.size)
 
 
 def _named_family(headers: dict[int, str], measure: str | None) -> Families | None:
