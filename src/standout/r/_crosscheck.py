@@ -50,11 +50,28 @@ def crosscheck(
 ) -> pd.DataFrame:
     """Repeat the stored analyses in R, with the stored parameters, and compare the results.
 
-    Checks the hits and `n_genes` others drawn with `seed`, or every gene if `n_genes` is None. `aic_source`
-    is an R file that defines the published AIC function, to be used in place of `TCC::ROKU`; R runs it.
+    Parameters
+    ----------
+    adata
+        An object that holds results of `so.tl`.
+    n_genes
+        How many genes to draw at random, beside all hits. None checks every gene.
+    seed
+        The seed of that draw, and of mvtnorm.
+    aic_source
+        An R file that defines the published AIC function, to be used in place of `TCC::ROKU`. R runs it.
 
-    Returns a table with a row for each check, also stored in `uns["crosscheck"]`. The verdict is "agrees",
-    "disagrees" or "not checked", and `note` gives the reason for the last and for each known departure.
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each check, also stored in `uns["crosscheck"]`. The verdict is "agrees", "disagrees" or
+        "not checked", and `note` gives the reason for the last and for each known departure.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.mixed_model(adata)
+    >>> so.r.crosscheck(adata, n_genes=20)[["quantity", "reference", "verdict"]]  # doctest: +SKIP
     """
     require(n_genes is None or n_genes >= 0, f"n_genes cannot be negative: {n_genes}.")
     require(0 <= seed < 2**31, f"seed must be from 0 to 2**31 - 1, not {seed}.")
