@@ -119,3 +119,14 @@ def test_a_file_that_says_ct_is_believed_until_its_values_are_turned_round():
     adata.X = 40 - CT
     with pytest.raises(so.StandoutError, match="ambiguous"):
         Expression(adata)
+
+
+def test_a_threshold_of_cycles_keeps_the_targets_below_it():
+    obs = pd.DataFrame({"subject": np.repeat(list("ABCDEFGH"), 2), "region": ["x", "y"] * 8}).rename(
+        index=str
+    )
+    adata = AnnData(CT, obs=obs)
+    so.tl.eva(adata, scale="ct", detection_threshold=25)
+    is_present = (adata.var["eva_status"] != "not present").to_numpy()
+    assert is_present[CT.max(axis=0) < 25].all()
+    assert not is_present[CT.min(axis=0) > 25].any()

@@ -90,7 +90,10 @@ def eva(
     if present is not None:
         shares = _called_share(adata, cohort, present)
     elif detection_threshold is not None:
-        shares = expression.map(lambda block: _share(cohort, block.raw, block.raw > detection_threshold))
+        passes = np.less if expression.scale.name == "ct" else np.greater  # A lower Ct is more.
+        shares = expression.map(
+            lambda block: _share(cohort, block.raw, passes(block.raw, detection_threshold))
+        )
     else:
         shares = np.ones((len(screening), 1))
     status = method.screen(spread[screening], (shares >= min_present)[screening], top_sd, min_regions)
