@@ -7,6 +7,7 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import RESULTS, document
 from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
 from standout.get._segments import segment_table
@@ -18,19 +19,57 @@ from standout.numerics.status import Status
 SINGULAR = {"pvalues": "pvalue", "qvalues": "qvalue"}
 
 
+@document(RESULTS)
 def genes(adata: AnnData, key: str) -> pd.DataFrame:
-    """One row for each gene: its symbol, its status and the result's per-gene values."""
+    """One row for each gene: its symbol, its status and the result's per-gene values.
+
+    Parameters
+    ----------
+    adata
+    key
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by gene. `status` is "tested", or says why the gene was not.
+
+    Examples
+    --------
+    >>> adata = so.datasets.tissues()
+    >>> so.tl.roku(adata)
+    >>> most_specific = so.get.genes(adata, "roku").nsmallest(10, "entropy")
+    """
     stored = Stored(adata, key)
     columns = {"symbol": symbol_labels(adata).array, **_gene_columns(stored)}
     return pd.DataFrame(columns, adata.var_names.rename("gene"))
 
 
+@document(RESULTS)
 def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
-    """One row for each call, best first. A method that makes no calls lists its tested genes instead.
+    """One row for each call, best first.
 
-    `positions` adds each gene's column number, which tells genes of the same name apart.
+    A method that makes no calls lists its tested genes instead. `so.tl.segments` has a row for each segment
+    or, with `positions`, for each gene in one.
 
-    `tl.segments` has a row for each segment or, with `positions`, for each gene in one.
+    Parameters
+    ----------
+    adata
+    key
+    positions
+        Add each gene's column number as `position`, which tells genes of the same name apart.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `gene`, `symbol`, the `subject` or `tissue`, `direction`, and then all that the method stores for the
+        call and for its gene, such as `log2fc`, `pvalue` and `qvalue`.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> hits = so.get.hits(adata, "subject_outliers")
+    >>> losses = hits[hits["direction"] == "down"]
     """
     stored = Stored(adata, key)
     if stored.record["method"] == "segments" and not positions:

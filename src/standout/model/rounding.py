@@ -51,7 +51,8 @@ def rounded(
         )
         np.copyto(short, values, where=is_call | ~(values >= EXACT_BELOW))
     else:
-        short = np.rint(values / steps[name]) * steps[name] + 0  # Adding turns -0 into 0.
+        step = np.float32(steps[name])
+        short = np.rint(values / step) * step + np.float32(0)  # Adding turns -0 into 0.
         np.copyto(short, values, where=is_call)
     return short
 
