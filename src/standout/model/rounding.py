@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 EXACT_BELOW = 2.0**-9  # The thresholds are powers of two, so that rounding keeps the order of values.
-SMALL_BELOW = 2.0**-3
+SMALL_BELOW = 2.0**-4
 SMALL_BITS = 7
 PROBABILITIES = ("pvalues", "qvalues")
 MOST_FINE_LAYERS = 4
@@ -21,7 +21,7 @@ class Grade(NamedTuple):
 
 GRADES = {
     "fine": Grade(SMALL_BITS, {"score": 2.0**-7, "log2fc": 2.0**-9}),
-    "coarse": Grade(3, {"score": 2.0**-3, "log2fc": 2.0**-4}),
+    "coarse": Grade(3, {"score": 2.0**-2, "log2fc": 2.0**-4}),
 }
 
 
