@@ -65,7 +65,7 @@ def simulated_spike_in(seed: int) -> AnnData:
 
 
 def draw_spikes(adata: AnnData) -> Figure:
-    so.tl.eva(adata, screen_regions=adata.obs["region"].cat.categories[:3].tolist())
+    so.tl.eva(adata)
     figure, panels = plt.subplots(2, figsize=(9, 6), sharex=True, layout="constrained")
     for sign, panel in zip((-1, 1), panels, strict=True):
         sample, gene = np.argwhere(adata.layers["truth"] == sign)[0]
@@ -93,11 +93,9 @@ def recovery(draw: Callable[[int], AnnData], n_seeds: int) -> Tables:
     outcomes, funnels = [], []
     for seed in range(n_seeds):
         adata = draw(seed)
-        regions = sorted(set(adata.obs["region"]))
-        first_three = {"screen_regions": regions[:3]}
-        so.tl.eva(adata, **first_three, key_added="eva")
-        so.tl.eva(adata, **first_three, fold=2, key_added="eva_2_fold")
-        so.tl.eva(adata, key_added="eva_screening_all")
+        so.tl.eva(adata)
+        so.tl.eva(adata, fold=2, key_added="eva_2_fold")
+        so.tl.eva(adata, screen_regions=sorted(set(adata.obs["region"])), key_added="eva_screening_all")
         so.tl.subject_outliers(adata)
         funnels.append(so.get.filters(adata))
         first_samples = ~adata.obs["subject"].duplicated().to_numpy()

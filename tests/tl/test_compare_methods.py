@@ -39,7 +39,7 @@ def test_tissue_methods():
 def test_stored_results_are_scored_as_they_are():
     adata = so.datasets.simulate(n_genes=300)
     for threshold in (1, 100):
-        so.tl.median_z(adata, threshold=threshold, scale="log2", key_added=f"z{threshold}")
+        so.tl.median_z(adata, threshold=threshold, max_outliers=None, scale="log2", key_added=f"z{threshold}")
     assert so.tl.compare_methods(adata)["recall"].to_dict() == {"z1": 1, "z100": 0}
 
 

@@ -104,6 +104,20 @@ def test_confirming_regions_need_direction_and_sd_but_not_fold():
     assert called(adata) == {("s08", "g1", "up"), ("s09", "g2", "up")}
 
 
+def test_the_three_fullest_regions_screen_whatever_the_order_of_samples():
+    cube = noise_cube(12, 6, 100, sd=0.05)
+    cube[8, :, 1] += [1, 3, 3, 3, 1, 1]
+    adata = from_cube(cube, n_controls=6)
+    adata = adata[(adata.obs["region"] != "r0") | (adata.obs["subject"] != "s00")]
+    for samples in (adata.copy(), adata[::-1].copy()):
+        samples.obs["region"] = samples.obs["region"].astype(str)
+        so.tl.eva(samples, **CONTROLS)
+        assert so.get.parameters(samples, "eva")["screen_regions"] == ["r1", "r2", "r3"]
+        assert called(samples) == {("s08", "g1", "up")}
+    so.tl.eva(samples, screen_regions=samples.obs["region"].unique().tolist(), **CONTROLS)
+    assert not called(samples)
+
+
 @pytest.mark.parametrize("present_code", [1, 2])
 def test_a_deleted_gene_passes_the_presence_filter(cohort, present_code):
     calls = np.full(cohort.shape, present_code, np.int8)

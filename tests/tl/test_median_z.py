@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -49,11 +50,36 @@ def test_a_share_of_components():
 
 
 def test_calls_follow_the_threshold(adata):
-    found = scores(adata, threshold=1.5, min_regions=1)
+    found = scores(adata, threshold=1.5, min_regions=1, one_per_gene=False, max_outliers=None)
     np.testing.assert_array_equal(so.get.calls(adata, "median_z"), np.sign(found) * (np.abs(found) >= 1.5))
 
 
-@pytest.mark.parametrize("options", [{"n_factors": 1.5}, {"threshold": 0}, {"min_regions": 0}])
+@pytest.mark.parametrize(
+    "options", [{"n_factors": 1.5}, {"threshold": 0}, {"min_regions": 0}, {"max_outliers": 0}]
+)
 def test_bad_options_are_named(adata, options):
     with pytest.raises(StandoutError, match=next(iter(options))):
         scores(adata, **options)
+
+
+def test_calls_follow_the_rule_of_gtex():
+    adata = so.datasets.simulate(n_subjects=30, n_genes=300, n_outliers=0)
+    subject = adata.obs["subject"].cat.codes.to_numpy()
+    adata.X[subject == 0, :50] += 10
+    adata.X[subject == 1, 50:99] -= 10
+    adata.X[subject == 2, :99] += 8
+    assert (scores(adata, threshold=2.6)[2, :99] > 2.6).all()
+    calls = so.get.calls(adata, "median_z").to_numpy()
+    assert not calls[[0, 2], :99].any()
+    np.testing.assert_array_equal(adata.obs["median_z_dropped"], subject == 0)
+    assert (calls[1, 50:99] == -1).all()
+
+
+def test_calls_in_the_flu_study_equal_pandas():
+    adata = so.datasets.flu()
+    size = pd.DataFrame(by_hand(adata)).abs()
+    picked = size.idxmax()[size.max() >= 2]
+    kept = picked[picked.map(picked.value_counts()) < 50]
+    scores(adata)
+    assert 100 < len(kept) < len(picked) / 2
+    assert set(zip(*so.get.calls(adata, "median_z").to_numpy().T.nonzero(), strict=True)) == set(kept.items())

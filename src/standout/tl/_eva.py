@@ -7,6 +7,7 @@ import numpy as np
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout._docs import SUBJECTS, document
 from standout._settings import log
 from standout.errors import UnsuitableDesignError, listing, require, require_choice
 from standout.methods.published import eva as method
@@ -19,6 +20,7 @@ from standout.model.store import Result, store
 from standout.numerics import fdr
 from standout.numerics.status import Status
 
+SCREENING_REGIONS = 3
 FILTERS = {
     "enough_values": Status.TOO_FEW_VALUES,
     "present": Status.NOT_PRESENT,
@@ -29,6 +31,7 @@ FILTERS = {
 }
 
 
+@document(SUBJECTS)
 def eva(
     adata: AnnData,
     *,
@@ -53,18 +56,61 @@ def eva(
 ) -> None:
     """Find subjects whose expression of a gene is extreme in every region, as Ernst et al. (2008) do.
 
-    With `group`, the subjects outside the `reference` group are compared with it; otherwise everyone is
-    compared with the whole cohort.
+    A gene must be present, and among the most variable, in each screening region. A subject must lie over
+    `fold` and over `n_sd` reference SDs from the reference mean in each of those, and over `n_sd` SDs the
+    same way in each confirming region. These rules alone make the calls; for error control see
+    `subject_outliers`.
 
-    1. A gene must be present in a share `min_present` of each screening region's samples, going by the layer
-       of calls named in `present` or by `detection_threshold`, in the data's own units. Optional.
-    2. Its SD must be in the top share `top_sd` in each of `screen_regions` (default: all).
-    3. A subject must lie over `fold` and over `n_sd` reference SDs from the reference mean in each of those,
-    4. and over `n_sd` SDs the same way in each of `confirm_regions` (default: the rest), with `min_regions`
-       in all.
+    Parameters
+    ----------
+    adata
+    subject
+    region
+    group
+    reference
+    present
+        A layer of detection calls: 0 absent and 1 present, or 0 absent, 1 marginal and 2 present.
+    detection_threshold
+        Instead of `present`, the value above which a gene is present, in the data's own units.
+    min_present
+        The share of each screening region's samples in which a gene must be present.
+    top_sd
+        The share of genes, by their SD among the cases, that pass the screen in each region.
+    fold
+        The fold change that a call needs in each screening region.
+    n_sd
+        The reference SDs that a call needs in every region.
+    min_regions
+        The regions that a subject needs in all.
+    screen_regions
+        By default three, as in the paper: those with the most subjects and, among equals, the first by name.
+        If only `confirm_regions` is given, the rest.
+    confirm_regions
+        By default all that do not screen.
+    pvalue
+        `"weakest"`, or `"joint"` for the paper's figure, which is not a valid p-value.
+    fdr_method
+        `"bh"` (Benjamini-Hochberg) or `"by"` (Benjamini-Yekutieli).
+    layer
+    scale
+    key_added
 
-    Every subject gets a p-value at each gene with a call. `pvalue="joint"` gives the paper's figure, which
-    is not a valid p-value. `fdr_method` is "bh" or "by".
+    Notes
+    -----
+    Stores the layer `<key>_calls` and, in `obsm`, every subject's p-value, q-value and fold change at each
+    gene with a call. `so.get.filters` counts the genes left after each step, and `so.get.parameters` names
+    the regions that were chosen to screen.
+
+    References
+    ----------
+    ernst2008
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.eva(adata)
+    >>> len(so.get.parameters(adata, "eva")["screen_regions"])
+    3
     """
     require(0 < top_sd <= 1, f"top_sd is a share of genes, above 0 and up to 1, not {top_sd}.")
     require(0 <= min_present <= 1, f"min_present is a share of samples, from 0 to 1, not {min_present}.")
@@ -82,6 +128,10 @@ def eva(
             "EVA screens on the SD outside the reference, which needs two subjects or more. "
             "Leave out group=, or use subject_outliers."
         )
+    has_region = np.isin(np.arange(len(cohort.subjects) * len(cohort.regions)), cohort.cells)
+    has_region = has_region.reshape(len(cohort.subjects), -1)
+    if screen_regions is None:
+        screen_regions = _default_screen(cohort, has_region.sum(axis=0), confirm_regions)
     screening, used = _region_roles(cohort, screen_regions, confirm_regions)
     require(2 <= min_regions <= used.sum(), f"min_regions must be from 2 to {used.sum()}, not {min_regions}.")
     expression = Expression(adata, layer=layer, scale=scale)
@@ -115,8 +165,8 @@ def eva(
     calls[:, screened] = found.calls
 
     genes_left = _genes_left(status)
-    has_region = np.isin(np.arange(len(cohort.subjects) * len(used)), cohort.cells).reshape(-1, len(used))
     in_family = cohort.is_case & (has_region[:, used].sum(axis=1) >= min_regions)
+    in_family &= has_region[:, screening].any(axis=1)
     n_tests = int(in_family.sum()) * genes_left["3_present"]
     reported = found.status == Status.TESTED
     qvalues = fdr.adjust(np.where(in_family[:, None], pvalues, np.nan), fdr_method, n_tests)
@@ -151,6 +201,21 @@ def eva(
         parameters=parameters,
     )
     _explain_no_hits(genes_left)
+
+
+def _default_screen(
+    cohort: Cohort, n_subjects: NDArray[np.intp], confirm_regions: Sequence[str] | None
+) -> list[str] | None:
+    """The three fullest regions; None where there are no more, or where `confirm_regions` leaves some."""
+    names = list(map(str, cohort.regions.labels))
+    if len(names) <= SCREENING_REGIONS or (
+        confirm_regions is not None
+        and len(set(cohort.regions.positions(confirm_regions, "confirm_regions"))) < len(names)
+    ):
+        return None
+    chosen = [name for _, name in sorted(zip(-n_subjects, names, strict=True))[:SCREENING_REGIONS]]
+    log.info(f"EVA screens on {listing(chosen)}, and confirms on the other regions.")
+    return chosen
 
 
 def _region_roles(

@@ -3,7 +3,9 @@
 import numpy as np
 from anndata import AnnData
 
-from standout.errors import require
+from standout._docs import SUBJECTS, document
+from standout._settings import log
+from standout.errors import listing, option, require
 from standout.methods.comparators import median_z as method
 from standout.methods.subject_test.layout import runs
 from standout.model.design import Cohort
@@ -14,6 +16,7 @@ from standout.model.store import Result, store
 from standout.model.workers import on_threads
 
 
+@document(SUBJECTS)
 def median_z(
     adata: AnnData,
     *,
@@ -24,22 +27,52 @@ def median_z(
     n_factors: float = 0,
     threshold: float = 2,
     min_regions: int = 2,
+    one_per_gene: bool = True,
+    max_outliers: int | None = 50,
     layer: str | None = None,
     scale: str = "auto",
     key_added: str = "median_z",
 ) -> None:
-    """Score each subject by its median z over regions. There is no error control: see `subject_outliers`.
+    """Score each subject by its median z over regions, and call outliers by GTEx's rule.
+
+    There is no error control: see `subject_outliers`.
 
     Parameters
     ----------
-    group, reference
-        Take each mean and SD from the group `reference` of the column `group`, instead of from everyone.
+    adata
+    subject
+    region
+    group
+    reference
     n_factors
         Principal components to remove in each region first: a count, or below 1 a share of its subjects.
     threshold
         The least |median z| of a call.
     min_regions
         The regions that a subject needs for a score, or all of them if the cohort has fewer.
+    one_per_gene
+        Call only each gene's most extreme subject, or those that tie for it.
+    max_outliers
+        A subject with this many calls or more loses them all. `None` keeps every subject.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    Stores the layers `<key>_calls`, `_score`, `_log2fc` and `_regions_observed`. `obs["<key>_dropped"]` marks
+    the subjects that reached `max_outliers`, whose scores are kept.
+
+    References
+    ----------
+    li2017
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.median_z(adata, n_factors=2)
+    >>> so.get.hits(adata, "median_z")["gene"].is_unique
+    True
     """
     require(
         0 <= n_factors < 1 or (n_factors >= 1 and float(n_factors).is_integer()),
@@ -47,6 +80,7 @@ def median_z(
     )
     require(threshold > 0, f"threshold must be positive, not {threshold}.")
     require(min_regions >= 1, f"min_regions must be 1 or more, not {min_regions}.")
+    require(max_outliers is None or max_outliers >= 1, f"max_outliers must be 1 or more, not {max_outliers}.")
     cohort = Cohort(adata, subject=subject, region=region, group=group, reference=reference)
     expression = Expression(adata, layer=layer, scale=scale, block_values=LARGE_BLOCK_VALUES)
     rows = Rows.of(cohort, expression.scale)
@@ -64,13 +98,25 @@ def median_z(
         )
     )
 
-    calls = (score >= threshold).view(np.int8) - (score <= -threshold)
+    calls, dropped = method.call(score, threshold, one_per_gene, max_outliers)
+    if dropped.any():
+        log.info(
+            f"Median Z drops the subjects with {max_outliers} or more outliers: "
+            f"{listing(cohort.subjects.labels[dropped])}. Pass {option('max_outliers', None)} to keep them."
+        )
     observed = observed.astype(np.min_scalar_type(-len(regions) - 1))
-    result = Result(status, calls, {"log2fc": log2fc, "score": score, "regions_observed": observed})
+    result = Result(
+        status,
+        calls,
+        {"log2fc": log2fc, "score": score, "regions_observed": observed},
+        samples={"dropped": dropped[cohort.subjects.codes]},
+    )
     parameters = cohort.parameters | {
         "n_factors": n_factors,
         "threshold": threshold,
         "min_regions": min_regions,
+        "one_per_gene": one_per_gene,
+        "max_outliers": max_outliers,
     }
     store(
         adata,

@@ -93,6 +93,19 @@ def median_z(
     return MedianZ(score, log2fc, observed.astype(np.int16), status.astype(np.uint8))
 
 
+def call(
+    score: NDArray[np.float32], threshold: float, one_per_gene: bool, max_outliers: int | None
+) -> tuple[NDArray[np.int8], Mask]:
+    """The calls, and the subjects dropped for having too many. As in GTEx, no runner-up takes their place."""
+    size = np.abs(score)
+    called = size >= threshold
+    if one_per_gene:
+        called &= size == np.fmax.reduce(size)
+    dropped = called.sum(axis=1) >= (np.inf if max_outliers is None else max_outliers)
+    called[dropped] = False
+    return (called & (score > 0)).view(np.int8) - (called & (score < 0)), dropped
+
+
 def _standard(values: Matrix, is_reference: Mask) -> _Standard:
     reference = values if is_reference.all() else values[is_reference]
     gene = moments(reference)
