@@ -1,6 +1,7 @@
 # limma, one tissue against each other, at a 2-fold margin and 5% FDR.
 # Arguments: values (genes x samples), tissues, "counts" or "log2", and the output: genes x tissues of +1, -1 or 0.
 suppressMessages(library(edgeR))
+options(warn = -1)  # treat warns of each gene whose replicates are all zero.
 arguments <- commandArgs(trailingOnly = TRUE)
 values <- as.matrix(read.csv(arguments[1], header = FALSE))
 design <- model.matrix(~ 0 + factor(scan(arguments[2], quiet = TRUE)))

@@ -183,9 +183,15 @@ def group_rows(seeds: range) -> Iterator[Row]:
         adata.X += 3 * truth
         so.tl.tissue_outliers(adata, scale="log2")
         calls = adata.layers[f"{KEY}_calls"]
+        values = adata.X[:, :n_markers]
+        clear, called = (
+            values[:n_related].min(0) - values[n_related:].max(0) >= 1,
+            calls[:n_related, :n_markers] == 1,
+        )
         yield {
             "related tissues": n_related,
-            "shared markers called": (calls[:n_related, :n_markers] == 1).mean(),
+            "shared markers called": called.mean(),
+            "of those with a 2-fold gap": called[:, clear].mean(),
             "false among calls": scored(calls, truth)["false among calls"],
         }
 

@@ -10,6 +10,7 @@ from standout.methods.tissue_test.censored_fit import Sums, fit_normal
 from standout.methods.tissue_test.donor_effects import DonorDesign
 from standout.methods.tissue_test.gaps import gap_pvalues
 from standout.methods.tissue_test.tissue_means import of_counts
+from standout.methods.tissue_test.weighting import weighted_qvalues
 from standout.numerics.student_tails import two_sided
 from standout.numerics.variance_trend import moderate
 
@@ -115,3 +116,17 @@ def test_the_detection_limit_follows_the_units_and_fades_with_the_zeros():
     assert 0.1 < limit < 0.3
     assert zeros.detection_limit(*zeros.histogram(1024 * tpm, 1)) == pytest.approx(1024 * limit)
     assert zeros.detection_limit(*zeros.histogram(np.append(tpm[tpm > 0], 0), 1)) < 0.01 * limit
+
+
+def test_weights_favour_a_selective_tissue_and_hold_the_fdr():
+    rng = np.random.default_rng(0)
+    truth = np.zeros((20, 10_000), bool)
+    truth[0, :2000] = True
+    score = (rng.normal(size=truth.shape) + 3.5 * truth).astype(np.float32)
+    pvalues, level = (2 * stats.norm.sf(np.abs(score))).astype(np.float32), rng.normal(size=10_000)
+    plain = stats.false_discovery_control(pvalues, axis=None).reshape(truth.shape)
+    called = weighted_qvalues(pvalues, score, level) <= 0.05
+    assert called[truth].mean() > (plain[truth] <= 0.05).mean() + 0.2
+    assert called[~truth].sum() < 0.06 * called.sum()
+    small = pvalues <= 0.02  # Without large changes to learn from, the weights are equal.
+    assert_allclose(weighted_qvalues(pvalues, 0 * score, level)[small], plain[small], rtol=0.02)

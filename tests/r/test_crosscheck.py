@@ -83,7 +83,7 @@ def test_tissue_results_agree_and_the_table_survives_a_file(atlas, tmp_path):
     assert stored.to_dict("list") == table.to_dict("list")
 
 
-@pytest.mark.parametrize("method", ["subject_outliers", "tissue_outliers", "outlier_sum"])
+@pytest.mark.parametrize("method", ["subject_outliers", "outlier_sum"])
 def test_the_fdr_of_other_methods_is_checked(method):
     adata = so.datasets.simulate(n_subjects=12, n_controls=6, n_regions=6, n_genes=200)
     design = {"group": "group", "reference": "control"} if method == "outlier_sum" else {}

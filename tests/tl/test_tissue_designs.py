@@ -94,7 +94,7 @@ def test_hits_say_which_tissues_share_them(n_replicates):
         ("3", "t07"): "t06",
     }
     assert_array_equal(hits["sharing"] == "specific", hits["shared_with"] == "")
-    assert hits.index[:2].tolist() == [("2", "t04"), ("0", "t00")]
+    assert hits.index[:2].tolist() == [("0", "t00"), ("2", "t04")]
     fewer = so.get.hits(adata[adata.obs["region"] != "t02"], KEY).set_index(["gene", "tissue"])
     assert fewer.loc[("1", "t01"), "shared_with"] == "t03; 1 since removed"
 

@@ -57,7 +57,7 @@ def tissue_outliers(
     -----
     Stores the layers `<key>_calls`, `_pvalues`, `_qvalues`, `_score` and `_log2fc`, and
     `var["<key>_pattern"]`. `uns[key]["test"]` is `"margin"` or `"spread"`. `so.get.hits` orders the calls by
-    `selectivity`, a shrunken log2 fold change over the nearest other tissues, and says whether each is
+    `selectivity`, a cautious log2 fold change over the other tissues, and says whether each is
     specific or shared (`sharing`) and with which tissues (`shared_with`).
 
     References

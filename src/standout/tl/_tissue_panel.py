@@ -25,7 +25,7 @@ MOST_DONORS = 2000  # Donor effects cost donors^2 for each gene, and this many a
 READS_AT_LIMIT = 4.0  # Assumed where the values are not counts.
 # Pseudocounts, in limits of detection: of the spread test's fold changes, and of the order of hits.
 DAMPING = 4.0
-ORDER_DAMPING = 40.0
+ORDER_DAMPING = 64.0
 
 
 class Panel(NamedTuple):

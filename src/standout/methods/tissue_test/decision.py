@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from standout.numerics.kernel import kernel
 
 PATTERNS = ("none", "up", "down", "mixed")
-RIVALS = 0.25  # The share of the tissues that selectivity is measured against.
-SHARING_DISCOUNT = 0.25  # A group of 16 has half the selectivity of a single tissue.
+RANGE_SDS = 2.0
+SHARING_DISCOUNT = 0.5  # A group of four has half the selectivity of a single tissue.
 
 
 class Evidence(NamedTuple):
@@ -41,7 +41,7 @@ class Groups(NamedTuple):
     """For each call; 0 and NaN without one.
 
     size: the tissues in its group, itself included.
-    selectivity: how far it lies beyond the tissues nearest to that group, discounted for the group's size.
+    selectivity: how far it lies beyond the mean + 2 SDs of the other tissues, discounted for sharing.
     """
 
     size: NDArray[np.int32]
@@ -72,14 +72,14 @@ def _find_groups(
             size = left = np.count_nonzero(calls[:, gene] == sign)
             if not size:
                 continue
-            values = sign * level[:, gene]
+            values, reach = sign * level[:, gene], np.nan
             falling = np.argsort(-values, kind="mergesort")[: np.count_nonzero(~np.isnan(values))]
-            n_rivals = max(int(RIVALS * len(falling)), 1)
             for tissue in falling[::-1]:
                 if calls[tissue, gene] == sign:
-                    size = left if parted[tissue, gene] else size
+                    if parted[tissue, gene] or np.isnan(reach):
+                        size, others = left, values[falling[min(left, len(falling) - 1) :]]
+                        reach = others.mean() + RANGE_SDS * others.std()
                     left -= 1
-                    rivals = values[falling[min(size, len(falling) - 1) :][:n_rivals]]
-                    lead = max(values[tissue] - rivals.mean(), 0.0)
+                    lead = max(values[tissue] - reach, 0.0)
                     sizes[tissue, gene] = size
                     selectivity[tissue, gene] = lead / (1 + SHARING_DISCOUNT * math.log2(size))

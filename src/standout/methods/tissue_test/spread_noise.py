@@ -66,12 +66,19 @@ def mad_df(n: NDArray[np.intp]) -> NDArray[np.float64]:
     return MAD_EFFICIENCY * n + np.where(n % 2, -0.05 - 0.5 / n, 0.27)
 
 
-def prior_dfs(base: Baseline, prior: Prior, faint_level: float) -> NDArray[np.float64]:
-    """The weight of each gene's prior. Faint genes lean on it most, so theirs is fitted on them alone."""
+def fit_priors(base: Baseline, faint_level: float) -> tuple[Prior, NDArray[np.float64]]:
+    """The prior variance, and its weight for each gene.
+
+    Among faint genes only the quiet ones stay above the limit and show a variance, so the trend may not fall
+    there. They lean on the prior most, so its weight is fitted on them alone.
+    """
+    prior = fit_prior(base.variance, base.df, base.level)
+    lowest = prior.logs[: np.count_nonzero(prior.knots < faint_level) + 1]
+    lowest[::-1] = np.maximum.accumulate(lowest[::-1])
     faint, dfs = base.level < faint_level, np.full(len(base.level), prior.df)
     if np.count_nonzero(base.df[faint]) >= FEWEST_FAINT_GENES:
         dfs[faint] = fit_prior(base.variance[faint], base.df[faint], base.level[faint]).df
-    return dfs
+    return prior, dfs
 
 
 def fit_noise(

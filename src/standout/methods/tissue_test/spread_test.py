@@ -14,7 +14,7 @@ from standout.methods.tissue_test.spread_noise import Noise
 from standout.methods.tissue_test.weighting import weighted_qvalues
 from standout.numerics.kernel import kernel
 from standout.numerics.student_tails import two_sided
-from standout.numerics.variance_trend import TIE, fit_prior
+from standout.numerics.variance_trend import TIE
 
 SUSPECT_PVALUE = 0.03
 VARIANCE_KEPT = 0.8865  # The variance of standard normal values under `_weight`.
@@ -65,9 +65,7 @@ def compare(
     # A zero in a shallow tissue is no sign of a high level.
     values = np.where(censored, np.minimum(limit, np.nanmedian(limit)), level)
     base = spread_noise.baseline(values, censored)
-    prior = fit_prior(base.variance, base.df, base.level)
-
-    prior_df = spread_noise.prior_dfs(base, prior, floor.damping + FAINT_LOG2)
+    prior, prior_df = spread_noise.fit_priors(base, floor.damping + FAINT_LOG2)
 
     def deviations(centre: NDArray[np.float64]) -> Cells:
         return np.where(censored, np.minimum(limit - centre, 0), level - centre).astype(np.float32)

@@ -17,7 +17,7 @@ PRIOR_HITS = 5.0  # A class is taken as usual until it has about this many sugge
 def weighted_qvalues(
     pvalues: NDArray[np.float32], log2fc: NDArray[np.float32], level: NDArray[np.float64]
 ) -> NDArray[np.float32]:
-    """Benjamini-Hochberg q-values of p / w, with weights w that average 1.
+    """Benjamini-Hochberg q-values of p / w, with weights w that average 1; never below p.
 
     w is proportional to the rate of suggestive 4-fold changes among like cells, beyond what chance gives.
     That rate is a product of two factors for each direction, of the gene's `level` and of the tissue. A
@@ -26,16 +26,25 @@ def weighted_qvalues(
     tested = ~np.isnan(pvalues)
     if not tested.any():
         return pvalues.copy()
-    up, tissue = log2fc > 0, np.arange(len(pvalues), dtype=np.int32)[:, None]
-    band = np.digitize(level, np.nanquantile(level, LEVEL_QUANTILES)).astype(np.int32)
-    hit = ((pvalues < SUGGESTIVE) & (np.abs(log2fc) >= LARGE_LOG2FC))[tested]
-    rate = np.full(len(hit), hit.mean())
-    for codes in (band, tissue):
-        cell = (2 * codes + up)[tested]
-        seen, expected = np.bincount(cell, hit)[cell] - hit, np.bincount(cell, rate)[cell] - rate
+    shape = len(LEVEL_QUANTILES) + 1, len(pvalues), 2, 2
+    band = np.digitize(level, np.nanquantile(level, LEVEL_QUANTILES))
+    hit = (pvalues < SUGGESTIVE) & (np.abs(log2fc) >= LARGE_LOG2FC)
+    kind = np.ravel_multi_index((band, np.arange(len(pvalues))[:, None], log2fc > 0, hit), shape)
+    weights = _weights(np.bincount(kind[tested], minlength=np.prod(shape)).reshape(shape))
+    weighted = np.minimum(pvalues / weights.astype(np.float32).take(kind), 1)
+    weighted[pvalues > LARGEST_PVALUE] = 1
+    return np.maximum(adjust(weighted), pvalues)
+
+
+def _weights(cells: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The weight of each kind of cell, from their numbers: bands x tissues x directions x (miss, hit)."""
+    hit = np.arange(2)
+    rate = np.full(cells.shape, (cells * hit).sum() / cells.sum())
+    for pooled in ((1, 3), (0, 3)):
+        seen, expected = (
+            np.maximum((cells * own).sum(pooled, keepdims=True) - own, 0) for own in (hit, rate)
+        )
         rate *= (seen + PRIOR_HITS) / (expected + PRIOR_HITS)
     weights = np.maximum(rate - SUGGESTIVE / 2, LEAST_RATE)
-    weights = np.minimum(weights, MOST_WEIGHT * weights.mean())
-    own, weighted = pvalues[tested], pvalues.copy()
-    weighted[tested] = np.where(own <= LARGEST_PVALUE, np.minimum(own * weights.mean() / weights, 1), 1)
-    return np.maximum(adjust(weighted), pvalues)
+    weights = np.minimum(weights, MOST_WEIGHT * np.average(weights, weights=cells))
+    return weights / np.average(weights, weights=cells)

@@ -16,6 +16,8 @@ TOLERANCE = 1e-6  # Relative. Some methods store single precision.
 
 
 def fdr_checks(rerun: Rerun) -> Iterator[Check]:
+    if "test" in rerun.stored.record:  # The tissue test adjusts p-values of gaps, or weighted ones.
+        return
     if any("qvalues" in rerun.stored.names(slot) for slot in ("layers", "called", "var")):
         version = functools.partial(package_version, "stats")
         yield Check("q-values", "stats::p.adjust", version, lambda: _compare(rerun))
