@@ -94,6 +94,15 @@ def test_a_subject_without_any_test_is_named(read, cohort):
     assert f"No gene was tested in 1 subject: {subject}: it has no value" in read(cohort, "untested")
 
 
+def test_what_the_reader_left_out_is_named(read, tmp_path):
+    adata = so.datasets.simulate_tissues(n_tissues=8, n_genes=200)
+    table = adata.to_df().T.set_axis(adata.obs["region"].astype(str), axis=1)
+    table.assign(Mean=table.mean(axis=1)).to_csv(tmp_path / "atlas.csv")
+    adata = so.read(tmp_path / "atlas.csv")
+    so.tl.sprent(adata, scale="log2")
+    assert re.search("1 column of the input was not read as expression: .* Mean", read(adata, "untested"))
+
+
 def test_the_crosscheck_appears_only_if_there_is_one(read, cohort):
     assert read(cohort, "crosscheck") is None
     check = {"result": "subject_outliers", "quantity": "q-values", "reference": "p.adjust", "version": "4.2"}

@@ -83,7 +83,7 @@ def test_each_figure_of_the_summary_is_that_of_the_name_beside_it(show, flu, uni
         so.tl.sprent(adata)
     folds = 2 ** so.get.hits(adata, key).set_index(["symbol", unit.lower()])["log2fc"].abs()
     page = show(adata)
-    for item in page.locator(".top li").all():
+    for item in page.locator("#strongest li").all():
         line = " ".join(item.inner_text().split())
         pairs = re.findall(r"([\d.,]+)-fold (?:\w+er )?in (.+?)(?= and [\d.,]+-fold| \(also|$)", line)
         assert pairs

@@ -40,7 +40,10 @@ class Coverage:
 
     @property
     def untested_units(self) -> dict[str, str]:
-        """The subjects or tissues that have no p-value at any gene, each with the cause."""
+        """The subjects or tissues in which no gene could be called, each with the cause."""
+        if "dropped" in self._samples:
+            dropped = self._samples.loc[self._samples["dropped"], self._unit]
+            return dict.fromkeys(dropped, "it has so many outliers that this method's rule sets it aside")
         if self.by_unit is None:
             return {}
         causes = self.left_out.groupby(self._samples[self._unit].array, observed=True).unique()

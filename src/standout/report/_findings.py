@@ -15,6 +15,7 @@ from standout.report._wording import text
 
 NEAREST = 20
 TOP_GENES = 6
+SHOWN_APART = ("segments",)  # Their calls are not of one gene in one subject, and have sections of their own.
 
 
 class Finding:
@@ -36,6 +37,7 @@ class Finding:
         self.genes = get.genes(adata, key)
         self.regions = self.samples["region"].cat.categories if "region" in self.samples else pd.Index([])
         self.coverage = Coverage(adata, about, self.samples, self.genes)
+        self.stands_apart = about.method in SHOWN_APART
         self.was_subset = tuple(about.record["shape"]) != adata.shape
 
         rows = get.hits(adata, key, positions=True)
@@ -45,9 +47,9 @@ class Finding:
             self.kind, rows = "nearest", self._nearest(adata)
         self.rows = rows.drop(columns=[name for name in rows if re.fullmatch(r"mean_\d+", name)])
         self.positions = rows["position"].to_numpy(np.intp)
-        if self.kind == "calls" and self.unit == "tissue" and "kind" not in rows:
+        if self.kind == "calls" and self.unit == "tissue" and "sharing" not in rows:
             alone = ~self.rows.duplicated(["position", "direction"], keep=False)
-            self.rows["kind"] = np.where(alone, "specific", "shared")
+            self.rows["sharing"] = np.where(alone, "specific", "shared")
 
     @functools.cached_property
     def units(self) -> NDArray[np.intp]:

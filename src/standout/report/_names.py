@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from standout import get
 from standout.errors import counted
+from standout.report._packing import text_bytes
 
 # Illumina, Affymetrix and Agilent.
 PROBE_ID = r"ILMN_\d+|.+_(?:at|st)|A_\d+_P\d+"
@@ -52,6 +53,4 @@ class GeneNames:
         }
 
     def json_bytes(self) -> NDArray[np.intp]:
-        """At most what each gene's names take in the page, where all but plain characters become escapes."""
-        names = pd.Series(self.ids + self.symbols + self.current, dtype="string[pyarrow]")
-        return (9 + names.str.len() + 11 * names.str.count(r"[^A-Za-z0-9_ .:/|()-]")).to_numpy(np.intp)
+        return text_bytes(self.ids) + text_bytes(self.symbols) + text_bytes(self.current)

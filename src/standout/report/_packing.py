@@ -39,6 +39,12 @@ def as_column(values: pd.Series) -> Any:
     return values.to_numpy() if pd.api.types.is_numeric_dtype(values) else pd.Categorical(values)
 
 
+def text_bytes(texts: Any) -> NDArray[np.intp]:
+    """At most what each text takes in the page, where all but plain characters become escapes."""
+    labels = pd.Series(texts, dtype="string[pyarrow]")
+    return (3 + labels.str.len() + 11 * labels.str.count(r"[^A-Za-z0-9_ .,:;/|()-]")).to_numpy(np.intp)
+
+
 def levels(values: NDArray[Any]) -> Json:
     """Values to draw need only 16 bits: each is `low + step * level`."""
     known = np.isfinite(values)

@@ -13,7 +13,16 @@ from standout import get
 from standout.report._agreement import Agreement
 from standout.report._findings import Finding
 from standout.report._names import GeneNames
-from standout.report._packing import BASE64_GROWTH, Json, as_column, chances, levels, narrowed, packed
+from standout.report._packing import (
+    BASE64_GROWTH,
+    Json,
+    as_column,
+    chances,
+    levels,
+    narrowed,
+    packed,
+    text_bytes,
+)
 from standout.report._wording import text
 
 MOST_CALLS = 100_000
@@ -74,7 +83,7 @@ class Payload:
 
     def _result(self, finding: Finding, columns: dict[str, Any], agreement: Agreement) -> Json:
         terms, coverage, shown = text("terms"), finding.coverage, self._shown(finding)
-        table = {name: values[: len(shown)] for name, values in columns.items()}
+        table = {name: _first(values, len(shown)) for name, values in columns.items()}
         table["gene"] = np.searchsorted(self._named, shown)
         status = finding.genes["status"].array[self._named]
         peers = agreement.peers[finding.key] if finding.kind == "calls" else []
@@ -173,10 +182,18 @@ def _columns(finding: Finding, agreement: Agreement) -> dict[str, Any]:
     return columns
 
 
+def _first(values: Any, count: int) -> Any:
+    return values[:count].remove_unused_categories() if isinstance(values, pd.Categorical) else values[:count]
+
+
 def _rows_that_fit(finding: Finding, columns: dict[str, Any], name_bytes: Positions, room: float) -> int:
     positions = finding.positions[: MOST_RANKED if finding.kind == "ranking" else MOST_CALLS]
     row_bytes = sum(narrowed(values).itemsize for values in [positions, *columns.values()]) * BASE64_GROWTH
     names = np.where(pd.Index(positions).duplicated(), 0, name_bytes[positions])
+    for values in columns.values():
+        if isinstance(values, pd.Categorical):
+            codes, sizes = values.codes[: len(positions)], np.append(text_bytes(values.categories), 0)
+            names += np.where(pd.Index(codes).duplicated(), 0, sizes[codes])
     return int(np.searchsorted(np.cumsum(row_bytes + names), room, side="right"))
 
 

@@ -126,7 +126,9 @@ def _tissue_flags(finding: Finding) -> list[Flag]:
 
 
 def calibration(adata: AnnData, finding: Finding) -> Calibration | None:
-    """None unless every test has a p-value."""
+    """None unless every test has a p-value that chance spreads evenly, unlike those of a margin."""
+    if finding.about.record.get("test") == "margin":
+        return None
     table = get.quantiles(adata, finding.key)
     if table.empty:
         return None

@@ -10,14 +10,16 @@ from standout.report._page import render
 from standout.report._payload import Payload
 from standout.report._prose import MethodsText
 from standout.report._quality import Quality, calibration
+from standout.report._segments import segments
 
 SCRIPTS = "result verdict columns view drawing marks charts qq values detail takeaway table study"
 
 
 def study_page(adata: AnnData, key: str) -> str:
     findings = [Finding(adata, name) for name in dict.fromkeys([key, *get.results(adata)])]
-    names, agreement = GeneNames(adata), Agreement(findings)
-    payload = Payload(adata, findings, agreement, names)
+    tables = [finding for finding in findings if finding is findings[0] or not finding.stands_apart]
+    names, agreement = GeneNames(adata), Agreement(tables)
+    payload = Payload(adata, tables, agreement, names)
     return render(
         "study.html",
         SCRIPTS.split(),
@@ -26,6 +28,8 @@ def study_page(adata: AnnData, key: str) -> str:
         names=names,
         head=findings[0],
         findings=findings,
+        tables=tables,
+        segments=segments(adata, findings),
         agreement=agreement,
         payload=payload,
         quality=Quality(findings),

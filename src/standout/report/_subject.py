@@ -16,6 +16,7 @@ from standout.report._packing import Json, as_column, packed
 from standout.report._page import render
 from standout.report._prose import MethodsText
 from standout.report._quality import sample_checks
+from standout.report._segments import segments
 from standout.report._wording import text
 
 MOST_CALLS = 300
@@ -45,6 +46,7 @@ class Subject:
             for check in sample_checks(finding)
         ]
         self.samples = finding.samples.loc[is_own, ["region", "left_out", "flagged", "odd_score"]]
+        self.may_be_another = bool((finding.samples.loc[is_own, "swap_with"] != "").any())
         self.has_regions = len(finding.regions) > 1
         others = finding.burden["total"].drop(label, errors="ignore")
         self.usual_calls = others.mean() if len(others) >= FEWEST_PEERS else None
@@ -65,15 +67,20 @@ def subject_page(adata: AnnData, key: str, subject: str) -> str:
     table = get.ranking(adata, key, subject, positions=True)
     finding, names = Finding(adata, key), GeneNames(adata)
     own = Subject(finding, table, str(subject))
+    keys = [name for name, method in get.results(adata).items() if method == "segments"]
+    # The scan reads every sample, so a segment could be that of a swapped sample's true owner.
+    apart = [] if own.why_untested or own.may_be_another else [Finding(adata, name) for name in keys[:1]]
     return render(
         "subject.html",
         ["subject"],
         data=_data(own, names),
         subject=own,
+        segments=segments(adata, apart, own.label),
+        withholds_segments=bool(keys and not apart),
         noun=names.noun,
         about=finding.texts["about"],
         terms=text("terms"),
-        methods=MethodsText(adata, [finding], names, anonymous=True),
+        methods=MethodsText(adata, [finding, *apart], names, anonymous=True),
     )
 
 

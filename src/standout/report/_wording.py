@@ -31,7 +31,7 @@ def environment(folder: str, *, autoescape: bool) -> jinja2.Environment:
     )
     found.filters |= {
         style.__name__: style
-        for style in (whole, counted, number, chance, level, percent, ordinal, fold, series, view)
+        for style in (whole, counted, number, chance, level, percent, ordinal, fold, times, series, view)
     }
     return found
 
@@ -69,6 +69,11 @@ def ordinal(value: float) -> str:
 def fold(log2fc: float) -> str:
     ratio = 2.0 ** min(abs(float(log2fc)), 1000)
     return (f"{ratio:.1f}" if ratio < 9.95 else f"{ratio:,.0f}") + "-fold"
+
+
+def times(log2fc: float) -> str:
+    """A change as tables give it, with a triangle for its direction."""
+    return fold(log2fc).replace("-fold", "\N{MULTIPLICATION SIGN} ") + ("▲" if log2fc > 0 else "▼")
 
 
 def series(names: Any, most: int = 8) -> str:

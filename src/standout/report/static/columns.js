@@ -1,6 +1,6 @@
 // The columns of the table of hits.
 
-const LEADING_STATISTICS = ["qvalue", "regions_supporting", "score"];
+const LEADING_STATISTICS = ["qvalue", "regions_supporting", "selectivity", "score"];
 
 let sharedSymbols;
 
@@ -41,7 +41,7 @@ function columnsOf(result) {
       cell: (row) => result.text(name, row),
     });
   const hidden = [
-    "kind",
+    result.kindColumn,
     unit && "log2fc",
     result.columns.qvalue && "pvalue",
     result.regions.length === 1 && "regions_supporting",
@@ -73,7 +73,7 @@ function columnsOf(result) {
         cell: (row) => changeCell(log2fc?.[row], up[row]),
       }),
     ...statistics.map((name, place) => statistic(name, place ? "extra" : "")),
-    result.kinds.length && statistic("kind", "extra"),
+    result.kinds.length && statistic(result.kindColumn, "extra"),
     result.peers.length &&
       column("agree", {
         style: "number extra",

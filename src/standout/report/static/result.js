@@ -36,7 +36,9 @@ class Result {
     this.statusOfGene = unpack(packed.status);
     this.nTested = packed.nTested && unpack(packed.nTested);
     this.untestedUnits = new Map(packed.untestedUnits);
-    this.kinds = this.packed.kind?.labels ?? [];
+    /** The column that sorts hits into kinds, if there is one. */
+    this.kindColumn = ["kind", "sharing"].find((name) => name in this.packed);
+    this.kinds = this.packed[this.kindColumn]?.labels ?? [];
     /** The columns that hold the method's statistics. */
     this.statistics = Object.keys(this.columns).filter((name) => !/^(gene|unit|up|peer_\d+)$/.test(name));
   }

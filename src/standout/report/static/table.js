@@ -3,6 +3,17 @@
 const PAGE = 20;
 const NOTHING_CHOSEN = { gene: "", for: "" };
 
+/** The other sections' lists follow the subject that is chosen under Hits, and say so. */
+function narrowSections(label) {
+  for (const line of document.querySelectorAll("[data-subject]"))
+    line.hidden = Boolean(label) && line.dataset.subject !== label;
+  for (const note of document.querySelectorAll(".narrowed")) {
+    const count = note.closest("section").querySelectorAll("[data-subject]:not([hidden])").length;
+    note.hidden = !label;
+    note.textContent = `${label}, who is chosen under Hits, has ${whole(count)} of those listed.`;
+  }
+}
+
 class HitsTable {
   constructor() {
     this.form = byId("filters");
@@ -38,6 +49,7 @@ class HitsTable {
     this.drawHeadings();
     const withoutRow = view.withoutRow;
     this.drawAnswers(withoutRow);
+    narrowSections(view.filters.find(({ name, applied }) => name === "in" && applied)?.value);
     byId("glossary").replaceChildren(...glossary(view.result, view.columns));
 
     const { result, settings } = view;

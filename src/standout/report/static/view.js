@@ -21,7 +21,7 @@ const FILTERS = {
   },
   kind: {
     applies: (result, kind) => (kind ? result.kinds.includes(kind) : result.kinds.length),
-    keeps: (result, kind, row) => result.value("kind", row) === kind,
+    keeps: (result, kind, row) => result.value(result.kindColumn, row) === kind,
     says: (kind) => `only ${kind} hits`,
   },
   agreed: {

@@ -1,0 +1,64 @@
+"""The findings that are not one gene in one subject."""
+
+import numpy as np
+import pytest
+from report_pages import column, downloaded, first_page, listed, read_tsv, words
+
+import standout as so
+
+
+@pytest.fixture(scope="module")
+def trisomic(flu):
+    adata = flu.copy()
+    so.pp.annotate(adata)
+    adata.X[np.ix_(adata.obs["subject"] == "flu003", adata.var["chromosome"] == "21")] += 0.8
+    so.tl.subject_outliers(adata, scale="log2")
+    so.tl.segments(adata, scale="log2")
+    return adata
+
+
+def test_a_segment_is_one_finding_on_the_first_screen_that_leads_to_its_genes(show, trisomic):
+    best, page = so.get.hits(trisomic, "segments").iloc[0], show(trisomic)
+    assert f"{best.band} is {2**best.log2fc:.1f}-fold higher in flu003" in words(page, "#summary")
+    assert "Segments" not in words(page, "#agreement")
+    page.locator("#segments tbody a").first.click()
+    shown = {*column(page, "Gene"), *page.locator("#answers strong").all_text_contents()}
+    assert shown <= set(best.genes.split(",")) and len(shown) >= min(best.n_genes, 20)
+    page.select_option("[name=in]", "flu001")
+    assert page.locator("#segments [data-subject=flu003]").first.is_hidden()
+    assert "flu001, who is chosen under Hits" in words(page, "#segments")
+
+
+def test_a_subjects_report_has_its_own_segments_only(show, trisomic):
+    band = so.get.hits(trisomic, "segments")["band"][0]
+    assert band in words(show(trisomic, subject="flu003"), "#segments")
+    assert band not in words(show(trisomic, subject="flu001"), "main")
+
+
+def test_a_swapped_sample_does_not_pass_on_its_owners_segment(show, trisomic):
+    adata = trisomic.copy()
+    pair = [np.flatnonzero(adata.obs["subject"] == subject)[0] for subject in ("flu001", "flu003")]
+    adata.X[pair] = adata.X[pair[::-1]]
+    so.tl.subject_outliers(adata, scale="log2")
+    so.tl.segments(adata, scale="log2")
+    page = show(adata, subject="flu001")
+    assert page.locator("#segments").count() == 0
+    assert "could be another person's" in words(page, "#summary")
+
+
+def test_a_shared_tissue_hit_names_its_group(show):
+    adata = so.datasets.tissues()
+    so.tl.tissue_outliers(adata)
+    shared = so.get.hits(adata, "tissue_outliers").query("sharing == 'shared'")
+    page = show(adata, address="#kind=shared")
+    assert listed(page, "Tissue") == first_page(shared, "tissue")
+    assert f"Shared with {shared['shared_with'].iloc[0]}" in words(page, "#detail dl")
+    assert list(read_tsv(downloaded(page, "Download"))["shared_with"]) == list(shared["shared_with"])
+
+
+def test_a_subject_that_median_z_drops_is_not_shown_as_clean(show):
+    adata = so.datasets.simulate(n_subjects=20, n_genes=400, n_outliers=0)
+    subject = adata.obs["subject"].iloc[0]
+    adata.X[np.ix_(adata.obs["subject"] == subject, range(100))] += 8
+    so.tl.median_z(adata, scale="log2")
+    assert "so many outliers" in words(show(adata, address=f"#in={subject}"), "#answers")
