@@ -38,11 +38,17 @@ def test_a_short_loss_and_a_whole_chromosome(lesions):
     assert (so.get.calls(lesions, "segments").loc["s03"] == -1).sum() == 10
 
 
-@pytest.mark.parametrize("n_chromosomes", [5, 10])
-def test_five_carriers_of_a_trisomy_are_found_and_no_one_else(n_chromosomes):
-    adata = placed_cohort(n_chromosomes=n_chromosomes)
+@pytest.mark.parametrize(("n_subjects", "n_chromosomes"), [(20, 5), (20, 10), (14, 20)])
+def test_five_carriers_of_a_trisomy_are_found_and_no_one_else(n_subjects, n_chromosomes):
+    adata = placed_cohort(n_subjects, n_chromosomes=n_chromosomes)
     shift(adata, range(5), (adata.var["chromosome"] == "1").to_numpy(), 0.585)
     assert brief(scan(adata)) == [f"s0{subject} 1 up" for subject in range(5)]
+
+
+def test_a_large_cohort_is_scanned_in_parts():
+    adata = placed_cohort(270, 1, 600)
+    shift(adata, [10, 11], slice(70, 80), -1)
+    assert brief(scan(adata)) == ["s10 2 down", "s11 2 down"]
 
 
 def test_null_cohorts_rarely_have_a_segment():

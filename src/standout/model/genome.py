@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
 from standout.errors import listing, require
 from standout.model import human_genes
@@ -31,7 +32,7 @@ class GeneMap(NamedTuple):
 
 def gene_map(var: pd.DataFrame, annotation: Annotation | None = None) -> GeneMap:
     """Positions come from one source alone, since two may be on different builds."""
-    human = human_genes.table().reindex(human_rows(var)).reset_index(drop=True)
+    human = human_genes.take(human_rows(var), ["symbol", *PLACE, "band"])
     if annotation is not None:
         found, source = _from_annotation(var, annotation), "gtf"
     elif (own := _from_columns(var)) is not None:
@@ -82,21 +83,21 @@ def _from_columns(var: pd.DataFrame) -> pd.DataFrame | None:
     chromosome, start, end = (find_column(var, _COLUMNS[name]) for name in PLACE)
     if chromosome is None or start is None:
         return None
-    # featureCounts lists every exon, as in "chrX;chrX;chrY" and "100;300;100". The first sequence counts.
     columns = {"chromosome": chromosome, "start": start, "end": start if end is None else end}
-    exons = pd.DataFrame({name: _listed(column) for name, column in columns.items()})
-    positions = exons[["start", "end"]].apply(pd.to_numeric, errors="coerce")
-    first = exons["chromosome"].groupby(level=0).transform("first")
-    positions = positions[exons["chromosome"] == first].groupby(level=0)
-    places = pd.DataFrame(
-        {
-            "chromosome": first.groupby(level=0).first(),
-            "start": positions["start"].min(),
-            "end": positions["end"].max(),
-        }
-    ).reindex(range(len(var)))
+    places = pd.DataFrame({name: column.to_numpy() for name, column in columns.items()})
+    if not is_numeric_dtype(start):
+        places = _spans(pd.DataFrame({name: _listed(places[name]) for name in PLACE})).reindex(places.index)
+    places["end"] = pd.to_numeric(places["end"], errors="coerce")
     places["chromosome"] = places["chromosome"].mask(places["chromosome"].isin(["", "nan", "NA"]))
     return places if places["start"].notna().any() else None
+
+
+def _spans(exons: pd.DataFrame) -> pd.DataFrame:
+    """featureCounts lists every exon, as in "chrX;chrX;chrY" and "100;300;100". The first sequence counts."""
+    positions = exons[["start", "end"]].apply(pd.to_numeric, errors="coerce")
+    first = exons["chromosome"].groupby(level=0).transform("first")
+    genes = positions.assign(chromosome=first)[exons["chromosome"] == first].groupby(level=0)
+    return genes.agg({"chromosome": "first", "start": "min", "end": "max"})
 
 
 def _listed(column: pd.Series) -> pd.Series:

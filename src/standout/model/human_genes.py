@@ -8,6 +8,9 @@ from importlib import resources
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 BUILD = "GRCh38"
@@ -22,10 +25,20 @@ _RODENT_SYMBOL = r"\w{7,9}\d\dRIK|GM\d{3,5}|OLFR?\d{2,4}|H2-[A-Z]\w*|ZFP\d{3}|RG
 
 
 @functools.cache
+def _stored() -> pa.Table:
+    with (resources.files("standout.model") / "human_genes.parquet").open("rb") as file:
+        return pq.ParquetFile(file).read(use_threads=False)
+
+
+@functools.cache
 def table() -> pd.DataFrame:
     """A row a gene: symbol, entrez, ensembl, former (both space-separated), chromosome, band, start, end."""
-    with (resources.files("standout.model") / "human_genes.parquet").open("rb") as file:
-        return pd.read_parquet(file)
+    return _stored().to_pandas(use_threads=False)
+
+
+def take(rows: NDArray[np.intp], columns: list[str]) -> pd.DataFrame:
+    """These rows of the table; -1 gives a row of missing values."""
+    return _stored().select(columns).take(pa.array(rows, mask=rows < 0)).to_pandas(use_threads=False)
 
 
 def without_version(ids: pd.Index) -> pd.Index:
@@ -34,18 +47,21 @@ def without_version(ids: pd.Index) -> pd.Index:
 
 
 @functools.cache
-def _row_of(column: str) -> pd.Series:
-    names = table()[column].dropna().astype(str)
-    names = names.str.split().explode() if column in ("ensembl", "former") else names
-    return pd.Series(names.index, pd.Index(names, dtype=object))
+def _names_in(column: str, any_case: bool) -> tuple[pa.Array, NDArray[np.intp]]:
+    """Every name in a column, and the row of each, followed by -1."""
+    cells = pc.ascii_split_whitespace(_stored()[column].combine_chunks().cast(pa.string()))
+    names, rows = cells.flatten(), pc.list_parent_indices(cells).to_numpy()
+    if any_case:
+        names = pc.ascii_upper(names)
+        codes = names.dictionary_encode().indices.to_numpy()
+        rows = np.where(np.bincount(codes)[codes] == 1, rows, -1)
+    return names, np.append(rows, -1).astype(np.intp)
 
 
 def _look_up(names: pd.Index, column: str, *, any_case: bool = False) -> NDArray[np.intp]:
-    rows = _row_of(column)
-    if any_case:
-        rows, names = rows.set_axis(rows.index.str.upper()), names.str.upper()
-        rows = rows[~rows.index.duplicated(keep=False)]
-    return np.append(rows.to_numpy(np.intp), -1)[rows.index.get_indexer(names.astype(object))]
+    known, rows = _names_in(column, any_case)
+    wanted = pa.array(names.to_numpy(object), pa.string(), from_pandas=True)
+    return rows[pc.index_in(pc.ascii_upper(wanted) if any_case else wanted, known).fill_null(-1).to_numpy()]
 
 
 def rows_of(names: pd.Index) -> NDArray[np.intp]:
@@ -61,8 +77,13 @@ def rows_of(names: pd.Index) -> NDArray[np.intp]:
 
 def rows_of_genes(ids: pd.Index, symbols: pd.Index) -> NDArray[np.intp]:
     """The table's row for each gene of an object, or -1. All are -1 unless the genes are clearly human."""
+    return _rows_of_genes(tuple(ids.tolist()), tuple(symbols.tolist())).copy()
+
+
+@functools.lru_cache(2)  # One analysis asks about the same genes many times.
+def _rows_of_genes(*names: tuple[object, ...]) -> NDArray[np.intp]:
+    ids, symbols = (pd.Index(part, dtype=str) for part in names)
     rows = np.full(len(ids), -1, np.intp)
-    ids, symbols = ids.astype(str), symbols.astype(str)
     if _share(ids.str.fullmatch(_FOREIGN_ID)) > CLEAR_SHARE or _is_rodent(symbols):
         return rows
     named = np.asarray(symbols != ids)

@@ -39,15 +39,17 @@ class Loci(NamedTuple):
             return sums / counts
 
 
+def families(names: pd.Index) -> pd.Index:
+    """The stem that each current symbol shares with its paralogues, such as IFIT; NaN for other names."""
+    is_family = (human_genes.rows_of(names) >= 0) & ~names.str.match(_NO_FAMILY)
+    return names.str.extract("^([A-Z]{1,4})", expand=False).where(is_family)
+
+
 def loci(var: pd.DataFrame, places: pd.DataFrame, usable: NDArray[np.bool_]) -> Loci:
     """The probes of a gene are one locus. So are neighbours of one family, which are often co-regulated."""
     names = current_names(var)
-    is_family = names.isin(human_genes.table()["symbol"].str.upper()) & ~names.str.match(_NO_FAMILY)
-    table = places[["chromosome", "start"]].assign(
-        gene=gene_codes(var),
-        name=names,
-        family=names.str.extract("^([A-Z]{1,4})", expand=False).where(is_family),
-    )[usable]
+    table = places[["chromosome", "start"]].assign(gene=gene_codes(var), name=names, family=families(names))
+    table = table[usable].copy()
     table["chromosome"] = pd.Categorical(table["chromosome"], natsorted(set(table["chromosome"]))).codes
     table["start"] = table.groupby(["chromosome", "gene"])["start"].transform("min")
     table = table.sort_values(["chromosome", "start", "name", "gene"])

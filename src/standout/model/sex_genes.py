@@ -43,7 +43,7 @@ class SexGenes(NamedTuple):
 def current_names(var: pd.DataFrame) -> pd.Index:
     """Each gene's current symbol if it is human, else its own symbol, in capitals."""
     rows = human_rows(var)
-    human = human_genes.table()["symbol"].to_numpy(object)[rows]
+    human = human_genes.take(rows, ["symbol"])["symbol"].to_numpy(object)
     return pd.Index(np.where(rows >= 0, human, symbols_of(var).to_numpy(object)), dtype=str).str.upper()
 
 

@@ -15,7 +15,8 @@ SHORTEST = 3  # Two neighbours often share a promoter.
 GROWTH = 1.3  # From one window length to the next.
 STEPS = 4  # Window starts within one length.
 BLOCK = 50  # Genes whose mean tells where a subject's unchanged genes lie.
-WORTH_A_LOOK = 3.0  # No smaller t can have a genome-wide p-value below one.
+MOST_WINDOWS = 1000  # Of each length, from which its null is learnt.
+BAND_VALUES = 2**20
 
 
 class Peaks(NamedTuple):
@@ -69,11 +70,11 @@ def windows(bounds: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.intp], NDArra
         shorter, length = length, max(length + 1, round(length * GROWTH))
 
 
-def running(values: NDArray[Any]) -> NDArray[np.float64]:
+def running(values: NDArray[Any]) -> NDArray[Any]:
     """Sums of the first 0, 1, 2... values along the last axis, NaN counting as zero."""
-    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    np.cumsum(np.nan_to_num(values), axis=-1, dtype=float, out=sums[..., 1:])
-    return sums
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1), values.dtype)
+    np.copyto(sums[..., 1:], values, where=~np.isnan(values))
+    return np.cumsum(sums, axis=-1, out=sums)
 
 
 def scan(scores: NDArray[Any], weights: NDArray[Any], bounds: NDArray[np.intp]) -> Peaks:
@@ -82,18 +83,29 @@ def scan(scores: NDArray[Any], weights: NDArray[Any], bounds: NDArray[np.intp]) 
     A window's p-value is multiplied by sqrt(n) sum(sqrt(m)), with n windows of its length and m of each
     length: a weighted Bonferroni bound, which asks less of the few long windows than of the many short ones.
     """
-    sums, squares = running(scores * weights), running(~np.isnan(scores) * weights**2)
-    grid = list(windows(bounds))
-    budget = sum(np.sqrt(len(starts)) for starts, _ in grid)
-    found = []
+    # Genes x subjects, so that a window is two rows.
+    sums, squares = (
+        np.ascontiguousarray(running(terms).T, np.float32)
+        for terms in (scores * weights, ~np.isnan(scores) * weights**2)
+    )
+
+    def standardised(starts: NDArray[np.intp], stops: NDArray[np.intp]) -> NDArray[np.float32]:
+        variances = squares[stops] - squares[starts]
+        variances[variances <= 0] = np.nan
+        return ((sums[stops] - sums[starts]) / np.sqrt(variances)).T
+
+    grid, found = list(windows(bounds)), []
+    budget, band = sum(np.sqrt(len(starts)) for starts, _ in grid), max(BAND_VALUES // len(scores), 1)
     for starts, stops in grid:
-        with np.errstate(invalid="ignore", divide="ignore"):
-            z = (sums[:, stops] - sums[:, starts]) / np.sqrt(squares[:, stops] - squares[:, starts])
-        null = WindowNull(np.where(np.isfinite(z), z, np.nan).astype(np.float32), int((stops - starts).max()))
-        subjects, places, t, pvalues = null.beyond(WORTH_A_LOOK)
-        pvalues *= np.sqrt(len(starts)) * budget
-        kept = pvalues < 1
-        found.append([part[kept] for part in (subjects, starts[places], stops[places], t, pvalues)])
+        some = slice(None, None, len(starts) // MOST_WINDOWS + 1)
+        null = WindowNull(standardised(starts[some], stops[some]), int((stops - starts).max()))
+        penalty = np.sqrt(len(starts)) * budget
+        for first in range(0, len(starts), band):
+            z = standardised(starts[first : first + band], stops[first : first + band])
+            subjects, places, strengths, pvalues = null.below(z, 1 / penalty)
+            found.append(
+                (subjects, starts[first + places], stops[first + places], strengths, pvalues * penalty)
+            )
     return _apart(Peaks(*map(np.concatenate, zip(*found, strict=True))), scores.shape)
 
 

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.genomic.background import predict, spread
-from standout.methods.genomic.profiles import weighted_mean
-from standout.methods.genomic.scan import SHORTEST, Peaks, normal_scores, running, scan
+from standout.methods.genomic.profiles import median, weighted_mean
+from standout.methods.genomic.scan import SHORTEST, Peaks, centred, normal_scores, running, scan
 from standout.methods.genomic.sex import sex_shift
 from standout.numerics.fdr import adjust
 
+MOST_SUBJECTS = 250
 ROUNDS = 3
+CLIP = 6.0  # SDs. One knocked-out gene should not set the change that a run's ends are sought for.
 SET_ASIDE = 0.5  # The genome-wide p-value below which a run is kept from teaching the next round.
 
 
@@ -41,30 +43,57 @@ class XLinkage(NamedTuple):
 
 
 def segments(values: NDArray[Any], level: NDArray[Any], bounds: NDArray[np.intp], x: XLinkage) -> Segments:
-    """Scan subjects x genes of log2 values, in genome order. Chromosome c is `bounds[c]:bounds[c + 1]`.
+    """Scan subjects x genes of log2 values, in genome order, which become the residuals.
+
+    Chromosome c is `bounds[c]:bounds[c + 1]`. A large cohort is dealt into parts that learn by themselves,
+    since more subjects add little but cost time by their cube.
+    """
+    n_parts = -(-len(values) // MOST_SUBJECTS)
+    parts, weights = [], np.zeros(values.shape[1], np.float32)
+    for first in range(n_parts):
+        rows = slice(first, None, n_parts)
+        peaks, shifts, values[rows], own = _rounds(
+            values[rows], level, bounds, x._replace(is_rarer=x.is_rarer[rows])
+        )
+        parts.append((first + n_parts * peaks.subject, *peaks[1:], shifts))
+        weights += own**2 / n_parts
+    joined = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    subject, start, stop, score, pvalue, log2fc = (
+        column[np.argsort(joined[4], kind="stable")] for column in joined
+    )
+    qvalue = np.maximum(adjust(pvalue, n_tests=len(values)), pvalue)
+    return Segments(subject, start, stop, score, pvalue, qvalue, log2fc, values, weights)
+
+
+def _rounds(
+    values: NDArray[Any], level: NDArray[Any], bounds: NDArray[np.intp], x: XLinkage
+) -> tuple[Peaks, NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The runs, their log2 changes, the residuals and the genes' weights.
 
     Each round takes the runs found so far out of the values that it learns from. A change that several
-    subjects share is then neither absorbed nor echoed, upside down, in the others.
+    subjects share is then neither absorbed nor echoed, upside down, in the others. The first round learns
+    nothing, since a blend that is part carriers would blur the gap between them and the rest.
     """
     cleaned, of_rarer = values, (np.flatnonzero(x.is_rarer)[:, None], x.genes)
-    for _ in range(ROUNDS):
-        expected = predict(cleaned, level, bounds)
+    for turn in range(ROUNDS):
+        expected = predict(cleaned, level, bounds) if turn else median(values)
         residuals, sd = values - expected, spread(cleaned - expected, level)
         by_sex = sex_shift(residuals[:, x.genes], x.is_rarer, sd[x.genes], x.is_known)
         residuals[of_rarer] -= by_sex
         # A copy moves every gene alike, so tight genes say most; but the tightest may be at background level.
         weights = 1 / np.maximum(sd, np.quantile(sd, 0.25))
-        scores = normal_scores(residuals / sd)
-        peaks = _trimmed(scan(scores, weights, bounds), scores, weights, bounds)
+        scores = residuals / sd
+        peaks = _trimmed(scan(normal_scores(scores), weights, bounds), centred(scores), weights, bounds)
         runs = [(row, slice(start, stop)) for row, start, stop in zip(*peaks[:3], strict=True)]
         shifts = np.array([weighted_mean(residuals[run], weights[run[1]] ** 2, 0) for run in runs], float)
+        if turn == ROUNDS - 1:
+            break
         cleaned = values.copy()
         cleaned[of_rarer] -= by_sex
         for run, shift, pvalue in zip(runs, shifts, peaks.pvalue, strict=True):
             if pvalue < SET_ASIDE:
                 cleaned[run] -= shift
-    qvalues = np.maximum(adjust(peaks.pvalue, n_tests=len(values)), peaks.pvalue)
-    return Segments(*peaks, qvalues, shifts, residuals, np.square(weights, dtype=np.float32))
+    return peaks, shifts, residuals, weights
 
 
 def _trimmed(peaks: Peaks, scores: NDArray[Any], weights: NDArray[Any], bounds: NDArray[np.intp]) -> Peaks:
@@ -79,7 +108,7 @@ def _trimmed(peaks: Peaks, scores: NDArray[Any], weights: NDArray[Any], bounds: 
             continue
         low = max([first, *(run[2] for run in others if run[2] <= start)])
         high = min([end, *(run[1] for run in others if run[1] >= stop)])
-        row, w = np.sign(score) * scores[subject, low:high], weights[low:high]
+        row, w = np.sign(score) * scores[subject, low:high].clip(-CLIP, CLIP), weights[low:high]
         start, stop = _ends(row, w, start - low, stop - low)
         others.append([subject, low + start, low + stop, score, pvalue])
         kept.append(others[-1])
