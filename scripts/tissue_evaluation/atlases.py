@@ -61,11 +61,16 @@ def protein_atlas_rows(atlas: AnnData) -> Iterator[Row]:
 def pseudocount_rows(atlas: AnnData) -> Iterator[Row]:
     enriched, plain = (atlas.var["class"] == "Tissue-Enriched").to_numpy(), _calls(atlas.X, "linear")
     for added in (0.001, 0.01, 0.1, 1, 5):
-        calls = _calls(np.log2(atlas.X + np.float32(added)), "log2")
+        logs = np.log2(atlas.X + np.float32(added))
+        calls = _calls(logs, "log2")
         yield {
             "pseudocount": added,
             "enriched genes called": (calls > 0).any(axis=0)[enriched].mean(),
             "calls that differ from TPM's": np.count_nonzero(calls != plain),
+            **{
+                f"by {method}": (_calls(logs, "log2", method) > 0).any(axis=0)[enriched].mean()
+                for method in ("aic", "sprent")
+            },
         }
 
 

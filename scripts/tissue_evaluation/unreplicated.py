@@ -68,6 +68,13 @@ def tpm(rng: Generator) -> AnnData:
     return AnnData(np.round(values * rng.lognormal(0, 0.5, (36, 1)), 1))
 
 
+def unrounded_tpm(rng: Generator) -> AnnData:
+    """One read is worth far more in some genes than in others."""
+    per_tpm = rng.lognormal(np.log(30), 1.2, N_GENES) * rng.uniform(0.5, 2, (30, 1))
+    logs = rng.normal(-1, 4, N_GENES) + 2 * GENE_SDS["log-normal"](rng) * rng.normal(size=per_tpm.shape)
+    return AnnData(rng.poisson(np.exp2(logs) * per_tpm) / per_tpm)
+
+
 def with_noisy_sample(rng: Generator) -> AnnData:
     adata = panel(rng, 10, "log-normal")
     adata.X[0] += rng.normal(0, 1, N_GENES)
@@ -95,6 +102,7 @@ OTHER_NULLS: dict[str, tuple[str, Callable[[Generator], AnnData]]] = {
     "counts, 10 tissues": ("counts", lambda rng: reads(rng, 10, 2)),
     "counts, 36 tissues, 30-fold depths": ("counts", lambda rng: reads(rng, 36, 30)),
     "rounded TPM, 36 tissues": ("linear", tpm),
+    "unrounded TPM, 30 tissues": ("linear", unrounded_tpm),
 }
 
 

@@ -96,7 +96,7 @@ def test_hits_say_which_tissues_share_them(n_replicates):
     assert_array_equal(hits["sharing"] == "specific", hits["shared_with"] == "")
     assert hits.index[:2].tolist() == [("0", "t00"), ("2", "t04")]
     fewer = so.get.hits(adata[adata.obs["region"] != "t02"], KEY).set_index(["gene", "tissue"])
-    assert fewer.loc[("1", "t01"), "shared_with"] == "t03; 1 since removed"
+    assert fewer.loc[("1", "t01"), "shared_with"] == "t03; 1 more"
 
 
 @pytest.mark.parametrize("n_replicates", [1, 3])
@@ -179,3 +179,10 @@ def test_blank_cells_and_replicates_in_names(shared):
     adata = so.read(shared / "cases" / "atlas_blank_cells" / "query-results.tpms.tsv")
     so.tl.tissue_outliers(adata)
     assert (so.get.calls(adata, KEY).loc["gut"].iloc[:10] == 1).all()
+
+
+def test_single_reads_of_short_genes_are_not_called():
+    rng = np.random.default_rng(0)
+    reads_per_tpm = rng.lognormal(np.log(30), 1.2, 5000) * rng.uniform(0.5, 2, (30, 1))
+    reads = rng.poisson(np.exp2(rng.normal(-1, 4, 5000) + rng.normal(0, 0.8, (30, 5000))) * reads_per_tpm)
+    assert calls(reads / reads_per_tpm, scale="linear").any(axis=0).mean() <= 0.002

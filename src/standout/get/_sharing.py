@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+MOST_NAMED = 50  # Naming all would take space in the square of the group's size.
+
 
 def shared_with(
     gene: NDArray[np.intp], up: NDArray[np.bool_], size: NDArray[Any], log2fc: NDArray[Any], tissue: list[str]
@@ -12,7 +14,7 @@ def shared_with(
     """For each call, the other tissues of its group, most extreme first.
 
     Groups are nested: one of `size` tissues holds the gene's calls in that direction whose groups are no
-    larger. Members that are no longer in the object are counted.
+    larger. Members past `MOST_NAMED`, or no longer in the object, are counted.
     """
     texts = [""] * len(gene)
     order = np.lexsort((-np.abs(log2fc), size, up, gene))
@@ -20,8 +22,9 @@ def shared_with(
     starts = np.flatnonzero(np.diff((2 * gene + up)[order])) + 1
     for calls in map(np.ndarray.tolist, np.split(order, starts)):
         for call in calls:
-            others = [tissue[other] for other in calls if other != call and sizes[other] <= sizes[call]]
-            if removed := sizes[call] - 1 - len(others):
-                others.append(f"{removed} since removed")
+            members = [other for other in calls[: MOST_NAMED + 1] if sizes[other] <= sizes[call]]
+            others = [tissue[other] for other in members if other != call][:MOST_NAMED]
+            if unnamed := sizes[call] - 1 - len(others):
+                others.append(f"{unnamed} more")
             texts[call] = "; ".join(others)
     return texts

@@ -30,7 +30,8 @@ def pseudocount(name: str, blocks: Blocks, low: float, used: NDArray[np.bool_]) 
         return min(1.0, ties / values / COMMON_ZEROS)
     if blocks.n_genes < FEWEST_GENES:
         return float(low == 0)
-    return 2 ** (low * LOG2_UNITS[name]) if ties >= max(FEWEST_TIES, RAREST_FLOOR * values) else 0.0
+    fewest = max(FEWEST_TIES, RAREST_FLOOR * values) if low else FEWEST_TIES  # A floor of 0 is no chance.
+    return 2 ** (low * LOG2_UNITS[name]) if ties >= fewest else 0.0
 
 
 def _at_floor(raw: NDArray[Any], floor: float, used: NDArray[np.bool_]) -> tuple[int, int]:

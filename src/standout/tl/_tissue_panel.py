@@ -22,6 +22,7 @@ from standout.numerics.order import sort_columns
 from standout.numerics.status import Status
 
 MOST_DONORS = 2000  # Donor effects cost donors^2 for each gene, and this many average out.
+ROUNDING = 1e-5  # What single precision may leave of a zero, as a share of the pseudocount.
 READS_AT_LIMIT = 4.0  # Assumed where the values are not counts.
 # Pseudocounts, in limits of detection: of the spread test's fold changes, and of the order of hits.
 DAMPING = 4.0
@@ -130,9 +131,11 @@ def _fit_spread(expression: Expression, rows: _Replicates, limit: float, normali
     limits = log_limit - shift
     if scale.name == "counts":
         depth = np.bincount(rows.tissue, rows.depth)
-        one_read = limits = limits - np.log2(np.where(depth > 0, depth, 1))
+        one_read = limits - np.log2(np.where(depth > 0, depth, 1))
+        limits = one_read.astype(np.float32)[:, None]
     else:
         one_read = limits - math.log2(READS_AT_LIMIT)
+        limits = zeros.own_limits(level, limits) if limit else limits.astype(np.float32)[:, None]
     floor = spread_test.Floor(limits, one_read, log_limit + math.log2(DAMPING), scale.name == "counts")
     found, prior_df, spread = spread_test.compare(level, undetected, floor, gauges, _weights(damped))
     return Panel("spread", lambda _: found, damped, status, shift, spread, prior_df, limit)
@@ -157,7 +160,8 @@ def _rescaled(means: NDArray[np.float32], shift: NDArray[np.float64], old: float
     """From log2(x + old) to log2(x / 2^shift + new), so that zero stays zero."""
     if not old and not new:
         return (means - shift[:, None]).astype(np.float32)
-    linear = np.maximum(np.exp2(means, dtype=float) - old, 0)
+    linear = np.exp2(means, dtype=float) - old
+    linear[linear < ROUNDING * old] = 0
     with np.errstate(divide="ignore"):
         return np.log2(linear * np.exp2(-shift)[:, None] + new).astype(np.float32)
 

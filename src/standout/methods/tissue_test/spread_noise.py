@@ -15,6 +15,7 @@ MAD_OF_NORMAL = 0.6744897501960817
 MAD_EFFICIENCY = 0.3675
 MOST_CENSORED = 0.25  # With more values below the limit, the MAD is too small.
 FEWEST_FAINT_GENES = 200
+LEAST_FAINT_DF = 4.0  # Under a weaker prior, even 50 TPM among zeros could be ordinary.
 
 
 class Baseline(NamedTuple):
@@ -78,7 +79,7 @@ def fit_priors(base: Baseline, faint_level: float) -> tuple[Prior, NDArray[np.fl
     faint, dfs = base.level < faint_level, np.full(len(base.level), prior.df)
     if np.count_nonzero(base.df[faint]) >= FEWEST_FAINT_GENES:
         dfs[faint] = fit_prior(base.variance[faint], base.df[faint], base.level[faint]).df
-    return prior, dfs
+    return prior, np.where(faint, np.maximum(dfs, LEAST_FAINT_DF), dfs)
 
 
 def fit_noise(

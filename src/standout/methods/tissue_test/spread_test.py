@@ -33,13 +33,13 @@ Cells = NDArray[np.float32]
 class Floor(NamedTuple):
     """In log2, and -inf for data without zeros.
 
-    limit: each tissue's limit of detection.
+    limit: the limit of detection of each tissue, or of each tissue and gene.
     one_read: what one read is worth in each tissue.
     damping: the pseudocount of fold changes.
     counted: whether `one_read` is known, and not assumed.
     """
 
-    limit: NDArray[np.float64]
+    limit: Cells
     one_read: NDArray[np.float64]
     damping: float
     counted: bool
@@ -60,10 +60,10 @@ def compare(
     others, among which the suspects weigh less. An `undetected` protein, whose `level` is its sample's limit,
     may have been missed at random, so it is never called.
     """
-    limit = floor.limit.astype(np.float32)[:, None]
+    limit = floor.limit
     censored = level <= limit
     # A zero in a shallow tissue is no sign of a high level.
-    values = np.where(censored, np.minimum(limit, np.nanmedian(limit)), level)
+    values = np.where(censored, np.minimum(limit, np.median(limit, axis=0)), level)
     base = spread_noise.baseline(values, censored)
     prior, prior_df = spread_noise.fit_priors(base, floor.damping + FAINT_LOG2)
 
