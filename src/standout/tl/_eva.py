@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from standout._docs import SUBJECTS, document
 from standout._settings import log
-from standout.errors import UnsuitableDesignError, listing, require, require_choice
+from standout.errors import UnsuitableDesignError, listing, option, require, require_choice
 from standout.methods.published import eva as method
 from standout.methods.published.eva_pvalues import KINDS, eva_pvalues
 from standout.model.blocks import Blocks
@@ -117,7 +117,8 @@ def eva(
     require(fold >= 1, f"fold is a ratio of 1 or more, applied in both directions, not {fold}.")
     require(n_sd >= 0, f"n_sd cannot be negative: {n_sd}.")
     require(
-        present is None or detection_threshold is None, "Pass present= or detection_threshold=, not both."
+        present is None or detection_threshold is None,
+        f"Pass {option('present')} or {option('detection_threshold')}, not both.",
     )
     require_choice("pvalue", pvalue, KINDS)
     require_choice("fdr_method", fdr_method, fdr.METHODS)
@@ -126,7 +127,7 @@ def eva(
     if cohort.is_case.sum() < 2:
         raise UnsuitableDesignError(
             "EVA screens on the SD outside the reference, which needs two subjects or more. "
-            "Leave out group=, or use subject_outliers."
+            f"Leave out {option('group')}, or use subject_outliers."
         )
     has_region = np.isin(np.arange(len(cohort.subjects) * len(cohort.regions)), cohort.cells)
     has_region = has_region.reshape(len(cohort.subjects), -1)

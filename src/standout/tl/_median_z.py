@@ -47,7 +47,7 @@ def median_z(
     n_factors
         Principal components to remove in each region first: a count, or below 1 a share of its subjects.
     threshold
-        The least |median z| of a call.
+        The least `|median z|` of a call.
     min_regions
         The regions that a subject needs for a score, or all of them if the cohort has fewer.
     one_per_gene

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from standout import tl
 from standout._docs import TISSUES, document
 from standout._settings import log
-from standout.errors import listing, require, require_choice
+from standout.errors import listing, option, require, require_choice
 from standout.methods.published import aic, sprent
 from standout.methods.published.robustness import Agreement, agreement, leave_outs
 from standout.methods.tissue_test.decision import decide
@@ -165,7 +165,8 @@ def _subsets(units: Grouping, size: float, most: int, seed: int) -> NDArray[np.b
     )
     require(
         len(units) - size >= FEWEST_UNITS,
-        f"At least {FEWEST_UNITS} tissues must remain, but leave_out={size} takes them from {len(units)}.",
+        f"At least {FEWEST_UNITS} tissues must remain, but "
+        f"{option('leave_out', size)} takes them from {len(units)}.",
     )
     require(1 <= most <= MOST_SUBSETS, f"max_subsets must be from 1 to {MOST_SUBSETS:,}, not {most}.")
     require(seed >= 0, f"seed must be 0 or more, not {seed}.")
