@@ -4,12 +4,13 @@ import functools
 import itertools
 import os
 import re
-import sys
 import zlib
+from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from xopen import xopen
 
@@ -44,6 +45,26 @@ class _Feature(NamedTuple):
     end: int
 
 
+class _Parts:
+    """Exons and coding stretches, of which a genome has millions, as plain numbers."""
+
+    def __init__(self) -> None:
+        self.owners: dict[tuple[str, str | None, str], int] = {}
+        self.numbers = array("I")
+
+    def add(self, owner: _Feature, kind: str, start: int, end: int) -> None:
+        code = self.owners.setdefault((owner.gene, owner.transcript, owner.chromosome), len(self.owners))
+        self.numbers.extend((code, PARTS.index(kind), start, end))
+
+    def table(self) -> pd.DataFrame:
+        codes, kinds, starts, ends = np.asarray(self.numbers).reshape(-1, 4).T
+        owners = pd.DataFrame(
+            list(self.owners), columns=["gene", "transcript", "chromosome"], dtype="category"
+        )
+        kinds = pd.Categorical.from_codes(kinds.astype(np.int8), PARTS)
+        return owners.take(codes).reset_index(drop=True).assign(type=kinds, start=starts, end=ends)
+
+
 def plain_chromosomes(names: pd.Series) -> pd.Series:
     """One spelling for each chromosome: chr1 and NC_000001.11 are 1, and chrM is MT."""
     spellings = {name: plain_chromosome(name) for name in names.dropna().unique()}
@@ -60,10 +81,10 @@ def plain_chromosome(name: object) -> str:
 
 def read_gtf(path: str | os.PathLike[str], *, parts: bool = False) -> Annotation:
     """Read a GTF or GFF3 file, plain or compressed. It needs no gene or transcript lines."""
-    file = Path(path).expanduser()
+    file, pieces = Path(path).expanduser(), _Parts()
     try:
         with xopen(file, "rt", encoding="utf-8-sig", errors="replace", threads=0) as lines:
-            features = _table(_features(lines, parts))
+            features = _table(_features(lines, pieces if parts else None))
         require(len(features), "it names no genes. A GTF needs gene_id, and a GFF3 needs ID and Parent.")
     except (StandoutError, OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
@@ -78,12 +99,11 @@ def read_gtf(path: str | os.PathLike[str], *, parts: bool = False) -> Annotation
     )
     genes["symbol"] = genes["symbol"].where(genes["symbol"].notna(), genes.index)
     transcripts = features.dropna(subset="transcript").drop_duplicates("transcript").set_index("transcript")
-    pieces = features[features["type"].isin(PARTS if parts else ())].drop(columns="symbol")
-    return Annotation(genes, transcripts["gene"], pieces.reset_index(drop=True))
+    return Annotation(genes, transcripts["gene"], pieces.table())
 
 
 def _table(features: Iterator[_Feature]) -> pd.DataFrame:
-    """In batches, and as objects, whose text the millions of exons share with their transcripts."""
+    """In batches, since a file of exons alone gives a million features."""
     batches = []
     while True:
         batch = pd.DataFrame(list(itertools.islice(features, _BATCH)), columns=_Feature._fields, dtype=object)
@@ -92,7 +112,7 @@ def _table(features: Iterator[_Feature]) -> pd.DataFrame:
             return pd.concat(batches, ignore_index=True)
 
 
-def _features(lines: Iterable[str], parts: bool) -> Iterator[_Feature]:
+def _features(lines: Iterable[str], parts: _Parts | None) -> Iterator[_Feature]:
     from gffutils.feature import feature_from_line
 
     parents: dict[str, _Feature] = {}
@@ -118,7 +138,7 @@ def _features(lines: Iterable[str], parts: bool) -> Iterator[_Feature]:
             and last.start <= start <= end <= last.end
         ):
             if parts and kind in PARTS:
-                yield last._replace(type=sys.intern(kind), start=start, end=end)
+                parts.add(last, kind, start, end)
             continue
         if _NOT_A_TRANSCRIPT.search(kind):
             continue
@@ -133,12 +153,16 @@ def _features(lines: Iterable[str], parts: bool) -> Iterator[_Feature]:
             feature, naming = _from_gff(parsed, parents), f"Parent={_first(parsed, 'ID')};"
         if feature:
             yield feature
-            if feature.transcript and kind not in PARTS:
+            if parts and kind in PARTS:
+                parts.add(feature, kind, start, end)
+            elif feature.transcript and kind not in PARTS:
                 last, mention = feature, naming
     # GFF3 lets a child stand before its parent.
     for parsed in sorted(orphans, key=lambda orphan: orphan.featuretype in PARTS):
         if feature := _from_gff(parsed, parents):
             yield feature
+            if parts and feature.type in PARTS:
+                parts.add(feature, feature.type, feature.start, feature.end)
 
 
 def _first(parsed: Any, *keys: str) -> str | None:

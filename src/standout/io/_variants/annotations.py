@@ -55,6 +55,14 @@ class Annotations:
                     return cls(key, fields, filters)
         return None
 
+    def has_nothing_wanted(self, record: Any) -> bool:
+        """A quick look, which spares most records of a genome the full parse."""
+        if not isinstance(text := record.INFO.get(self.key), str):
+            return False
+        place = self.at["terms"]
+        cells = {"".join(entry.split("|", place + 1)[place : place + 1]) for entry in text.split(",")}
+        return not any(first_wanted(terms_of(cell), self.wanted) for cell in cells)
+
     def entries(self, record: Any, allele: int) -> list[list[str]]:
         """The entries for ALT allele number `allele`, from 1."""
         if not isinstance(text := record.INFO.get(self.key), str):

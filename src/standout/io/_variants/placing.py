@@ -8,7 +8,7 @@ import pandas as pd
 
 from standout.errors import listing, require
 from standout.io._variants.consequences import Effect, first_wanted
-from standout.model.gtf import Annotation, plain_chromosome, plain_chromosomes
+from standout.model.gtf import Annotation, plain_chromosome
 
 KINDS = ("gene", "exon", "CDS", "splice")
 SPLICE_SITE = 2  # Bases at each end of an intron.
@@ -18,10 +18,10 @@ class _Intervals:
     """Intervals of one chromosome. Memory views, because `bisect` on them is quick for a single query."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        table = table.sort_values("start")
+        table = table[["start", "end", "gene", "kind"]].drop_duplicates().sort_values("start")
         columns = [table["start"], table["end"], table["end"].cummax(), table["gene"], table["kind"]]
         self.starts, self.ends, self.reach, self.genes, self.kinds = (
-            memoryview(np.ascontiguousarray(column, np.int64)) for column in columns
+            memoryview(np.ascontiguousarray(column, np.uint32)) for column in columns
         )
 
     def overlapping(self, start: int, end: int) -> list[int]:
@@ -36,22 +36,24 @@ class Placer:
         genes, self.wanted = annotation.genes, wanted
         self.ids, self.symbols = genes.index.tolist(), genes["symbol"].tolist()
         self.spans = list(zip(genes["start"].tolist(), genes["end"].tolist(), strict=True))
-        parts = annotation.parts.assign(
-            gene=genes.index.get_indexer(annotation.parts["gene"]),
-            kind=np.where(annotation.parts["type"] == "CDS", KINDS.index("CDS"), KINDS.index("exon")),
+        parts = annotation.parts
+        is_coding = (parts["type"] == "CDS").to_numpy()
+        gene_of = genes.index.get_indexer(parts["gene"].cat.categories).astype(np.int32)[
+            parts["gene"].cat.codes
+        ]
+        self.with_parts, self.coding = (
+            set(np.unique(gene_of).tolist()),
+            set(np.unique(gene_of[is_coding]).tolist()),
         )
-        self.with_parts = set(parts["gene"].unique().tolist())
-        self.coding = set(parts.loc[parts["type"] == "CDS", "gene"].unique().tolist())
-        columns = ["chromosome", "start", "end", "gene", "kind"]
-        pieces = pd.concat([parts[columns], _splice_sites(parts)[columns]]).drop_duplicates()
+        parts = parts.assign(gene=gene_of, kind=np.where(is_coding, KINDS.index("CDS"), KINDS.index("exon")))
         whole = genes.assign(gene=np.arange(len(genes)), kind=KINDS.index("gene"))
         # Long genes are kept apart from short exons, or a query would pass over every exon within them.
         self.layers = [
+            {plain_chromosome(name): _Intervals(rows) for name, rows in whole.groupby("chromosome")},
             {
-                name: _Intervals(rows)
-                for name, rows in table.groupby(plain_chromosomes(table["chromosome"]).to_numpy())
-            }
-            for table in (whole, pieces)
+                plain_chromosome(name): _Intervals(pd.concat([rows, _splice_sites(rows)]))
+                for name, rows in parts.groupby("chromosome", observed=True)
+            },
         ]
 
     def require_same_build(self, lengths: dict[str, int]) -> None:
@@ -107,11 +109,11 @@ class Placer:
 
 def _splice_sites(parts: pd.DataFrame) -> pd.DataFrame:
     exons = parts[parts["type"] == "exon"]
-    bounds = exons.groupby(["transcript", "chromosome"], observed=True, sort=False)
+    bounds = exons.groupby("transcript", observed=True, sort=False)
     before = exons[exons["start"] > bounds["start"].transform("min")]
     after = exons[exons["end"] < bounds["end"].transform("max")]
     sites = [
-        before.assign(start=before["start"] - SPLICE_SITE, end=before["start"] - 1),
+        before.assign(start=before["start"].astype(np.int64) - SPLICE_SITE, end=before["start"] - 1),
         after.assign(start=after["end"] + 1, end=after["end"] + SPLICE_SITE),
     ]
     return pd.concat(sites).assign(kind=KINDS.index("splice"))

@@ -86,6 +86,8 @@ class Vcf:
     ) -> Generator[dict[str, Any], None, str | None]:
         """Yield the allele's rows, or return why it has none."""
         change = copy_change(record, record.ALT[allele - 1])
+        if self.annotations and not change and self.annotations.has_nothing_wanted(record):
+            return "of another consequence"
         kinds = ("DEL", "DUP") if change == "CNV" else (change,)
         entries = self.annotations.entries(record, allele) if self.annotations else []
         # Annotators skip or abridge large variants, so a GTF places those better.

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from genome_cohort import SEX_LINKED, sexed_cohort, shift
+
+import standout as so
+from standout.model import sex
+from standout.model.design import Cohort
+from standout.model.expression import Expression
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def infer(adata, scale="log2"):
+    """Each subject's sex as a letter, and the findings by sample."""
+    found = sex.infer_sex(adata, Cohort(adata), Expression(adata, scale=scale))
+    letters = "".join("?MF"[code] for code in found.subjects)
+    return letters, {sample: text for sample, text in enumerate(found.findings) if text}
+
+
+@pytest.mark.parametrize("counts", [False, True])
+@pytest.mark.parametrize(("men", "women"), [(6, 6), (1, 11), (11, 1), (12, 0), (0, 12), (2, 2)])
+@pytest.mark.parametrize(
+    "absent", [[], ["XIST"], SEX_LINKED[:5], SEX_LINKED[1:6]], ids=["all", "Y", "XIST", "RPS4Y1"]
+)
+def test_any_mix_of_sexes_from_any_markers(men, women, counts, absent):
+    for seed in range(3):
+        adata = sexed_cohort(men, women, counts=counts, seed=seed)
+        adata = adata[:, ~adata.var_names.isin(absent)]
+        assert infer(adata, "counts" if counts else "log2") == ("M" * men + "F" * women, {})
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Eif2s3y", "Ddx3y", "Kdm5d", "a", "Uty", "Xist", "Kdm6a"],
+        ["ENSMUSG00000069049.12", "ENSMUSG00000069045.11", "a", "b", "c", "ENSMUSG00000086503.4", "d"],
+    ],
+)
+def test_mice(names):
+    assert infer(sexed_cohort(3, 5, names=names)) == ("MMMFFFFF", {})
+
+
+@pytest.mark.parametrize("women", [0, 4])
+@pytest.mark.parametrize("lost", [[0], [1, 4]])
+def test_a_man_who_has_lost_y_genes_is_a_man(women, lost):
+    adata = sexed_cohort(6, women)[:, np.arange(600) != 5].copy()
+    shift(adata, 2, lost, -10)
+    assert infer(adata) == ("M" * 6 + "F" * women, {})
+
+
+def test_findings():
+    adata = sexed_cohort(6, 6, n_regions=3)
+    adata.obs["Sex"] = np.repeat(list("MMMMMFFFFFFF"), 3)
+    shift(adata, 0, [5], 10)
+    shift(adata, 11, [5], -10)
+    adata.X[3] = adata.X[30]
+    letters, findings = infer(adata)
+    assert letters == "MMMMMMFFFFFF"
+    assert findings == {
+        **dict.fromkeys([0, 1, 2], sex.BOTH),
+        3: f"{sex.MISMATCH}; {sex.DISCORDANT}",
+        **dict.fromkeys([15, 16, 17], sex.MISMATCH),
+        **dict.fromkeys([33, 34, 35], sex.NEITHER),
+    }
+
+
+@pytest.mark.parametrize(
+    ("study", "odd"),
+    [("gse28521_autism", []), ("gtex_skin_yarn", []), ("gse781_kidney", ["P035"] * 2)],
+)
+def test_real_studies_agree_with_their_sheets(shared, study, odd):
+    adata = so.read(shared / "data" / f"{study}.h5ad")
+    recorded = adata.obs.pop("sex").astype(str)
+    cohort = Cohort(adata)
+    found = sex.infer_sex(adata, cohort, Expression(adata))
+    inferred = np.array(list("?MF"))[found.subjects[cohort.subjects.codes]]
+    assert list(adata.obs["subject"][inferred != recorded]) == odd
+    for one_sex in "MF":
+        alone = adata[inferred == one_sex].copy()
+        if alone.obs["subject"].nunique() >= 3:
+            letters, findings = infer(alone, "auto")
+            assert set(letters) <= {one_sex, "?"} and not findings
