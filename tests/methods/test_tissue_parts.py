@@ -112,10 +112,10 @@ def test_the_mean_of_counts_is_unbiased_at_any_depth_and_resists_one_replicate()
 
 def test_the_detection_limit_follows_the_units_and_fades_with_the_zeros():
     tpm = np.random.default_rng(0).lognormal(1, 2.5, 50_000).round(1)
-    limit = zeros.detection_limit(*zeros.histogram(tpm, 1))
+    limit = zeros.detection_limit(*zeros.histogram(tpm, 1)).general
     assert 0.1 < limit < 0.3
-    assert zeros.detection_limit(*zeros.histogram(1024 * tpm, 1)) == pytest.approx(1024 * limit)
-    assert zeros.detection_limit(*zeros.histogram(np.append(tpm[tpm > 0], 0), 1)) < 0.01 * limit
+    assert zeros.detection_limit(*zeros.histogram(1024 * tpm, 1)).general == pytest.approx(1024 * limit)
+    assert zeros.detection_limit(*zeros.histogram(np.append(tpm[tpm > 0], 0), 1)).general < 0.01 * limit
 
 
 def test_weights_favour_a_selective_tissue_and_hold_the_fdr():

@@ -39,7 +39,8 @@ def test_the_stored_options_still_run(folder):
     adata = so.read(folder / "results.h5ad")
     for key, method in so.get.results(adata).items():
         getattr(so.tl, method)(adata, **so.get.parameters(adata, key), key_added="again")
-        assert so.get.parameters(adata, "again").items() >= so.get.parameters(adata, key).items()
+        given = {name: value for name, value in so.get.parameters(adata, key).items() if value is not None}
+        assert so.get.parameters(adata, "again").items() >= given.items()
 
 
 def test_the_report_opens_it(folder, tmp_path):

@@ -79,11 +79,13 @@ def fit_panel(expression: Expression, units: Grouping, donors: Grouping | None, 
     return fit(expression, rows, _limit(expression), normalize)
 
 
-def _limit(expression: Expression) -> float:
-    """The linear value below which a sample of typical depth shows a zero; 0 if that does not happen."""
+def _limit(expression: Expression) -> zeros.Limit:
+    """The linear value below which a sample of typical depth shows a zero."""
     scale = expression.scale
-    if scale.name == "counts" or not scale.offset:
-        return float(scale.name == "counts")
+    if scale.name == "counts":
+        return zeros.Limit(1.0, 1.0)
+    if not scale.offset:
+        return zeros.Limit(0.0, 0.0)
     return zeros.detection_limit(*expression.sum(lambda block: zeros.histogram(block.linear(), scale.offset)))
 
 
@@ -92,8 +94,8 @@ def _logs(block: Block, limit: float) -> NDArray[np.float64]:
     return np.log2(block.linear() + limit) if limit else block.log2_at_limits()
 
 
-def _fit_margin(expression: Expression, rows: _Replicates, limit: float, normalize: bool) -> Panel:
-    design, counts = rows.donor_design(), expression.scale.name == "counts"
+def _fit_margin(expression: Expression, rows: _Replicates, limits: zeros.Limit, normalize: bool) -> Panel:
+    design, counts, limit = rows.donor_design(), expression.scale.name == "counts", limits.general
 
     def summarise(block: Block) -> tuple[NDArray[Any], ...]:
         if counts:
@@ -115,8 +117,8 @@ def _fit_margin(expression: Expression, rows: _Replicates, limit: float, normali
     return Panel("margin", evidence, damped, status, shift, np.ones(len(shift)), prior_df, limit)
 
 
-def _fit_spread(expression: Expression, rows: _Replicates, limit: float, normalize: bool) -> Panel:
-    scale = expression.scale
+def _fit_spread(expression: Expression, rows: _Replicates, limits: zeros.Limit, normalize: bool) -> Panel:
+    scale, limit = expression.scale, limits.general
 
     def summarise(block: Block) -> tuple[NDArray[Any], ...]:
         means = group_mean(rows.mean(_logs(block, limit)), rows.tissue, rows.n_tissues)
@@ -128,15 +130,16 @@ def _fit_spread(expression: Expression, rows: _Replicates, limit: float, normali
     shift, gauges = _balance(means, limit, limit, normalize)
     level, damped = (_rescaled(means, shift, limit, new) for new in (0.0, ORDER_DAMPING * limit))
     log_limit = math.log2(limit) if limit else -np.inf
-    limits = log_limit - shift
     if scale.name == "counts":
         depth = np.bincount(rows.tissue, rows.depth)
-        one_read = limits - np.log2(np.where(depth > 0, depth, 1))
-        limits = one_read.astype(np.float32)[:, None]
+        one_read = log_limit - shift - np.log2(np.where(depth > 0, depth, 1))
+        floors = one_read.astype(np.float32)[:, None]
     else:
-        one_read = limits - math.log2(READS_AT_LIMIT)
-        limits = zeros.own_limits(level, limits) if limit else limits.astype(np.float32)[:, None]
-    floor = spread_test.Floor(limits, one_read, log_limit + math.log2(DAMPING), scale.name == "counts")
+        one_read = log_limit - shift - math.log2(READS_AT_LIMIT)
+        floors = (
+            zeros.own_limits(level, limits, shift) if limit else np.full((len(shift), 1), -np.inf, np.float32)
+        )
+    floor = spread_test.Floor(floors, one_read, log_limit + math.log2(DAMPING), scale.name == "counts")
     found, prior_df, spread = spread_test.compare(level, undetected, floor, gauges, _weights(damped))
     return Panel("spread", lambda _: found, damped, status, shift, spread, prior_df, limit)
 

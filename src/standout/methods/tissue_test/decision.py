@@ -78,7 +78,7 @@ def _find_groups(
                 if calls[tissue, gene] == sign:
                     if parted[tissue, gene] or np.isnan(reach):
                         size, others = left, values[falling[min(left, len(falling) - 1) :]]
-                        reach = others.mean() + RANGE_SDS * others.std()
+                        reach = float(others.mean() + RANGE_SDS * others.std())
                     left -= 1
                     lead = max(values[tissue] - reach, 0.0)
                     sizes[tissue, gene] = size
