@@ -72,7 +72,7 @@ def test_a_sweep_equals_calling_the_detector(method, sweeps, leave_out):
 @pytest.mark.parametrize("n_replicates", [1, 3])
 def test_the_recommended_test_equals_calling_it(n_replicates):
     adata = so.datasets.simulate_tissues(
-        n_tissues=7, n_replicates=n_replicates, n_genes=600, n_selective=60, fold=4
+        n_tissues=7, n_replicates=n_replicates, n_genes=600, n_selective=60, fold=6
     )
     table = so.tl.robustness(adata, method="tissue_outliers", fdr=[0.05, 0.3], min_fold=3, scale="log2")
     assert not so.get.results(adata)

@@ -108,6 +108,8 @@ def _readable(hits: pd.DataFrame) -> pd.DataFrame:
     if (table["symbol"] == table["gene"]).all():
         del table["gene"]
     first = [name for name in FIRST if name in table]
+    if "shared_with" in table and table["shared_with"].ne("").any():
+        first.append("shared_with")
     rest = [] if "qvalue" in table and "direction" in table else [name for name in table if name not in FIRST]
     return table[(first + rest)[:MOST_COLUMNS]].rename(columns=HEADINGS)
 
