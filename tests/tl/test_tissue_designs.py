@@ -42,6 +42,8 @@ def test_replicated_markers_are_called_as_specific_and_not_once_relabelled(n_tis
     )
     adata = run(counts, tissue, "counts")
     assert adata.uns[KEY]["test"] == "margin"
+    tested = (adata.var[f"{KEY}_status"] == "tested").to_numpy()
+    assert (so.get.pvalues(adata, KEY).loc[:, tested].max(skipna=False) == 1).all()
     assert (so.get.calls(adata, KEY).to_numpy()[genes % n_tissues, genes] == 1).mean() > 0.95
     assert (so.get.values(adata, KEY, "group_size").to_numpy()[genes % n_tissues, genes] == 1).mean() > 0.9
     assert not calls(counts, np.arange(len(tissue)) % n_tissues, "counts").any()

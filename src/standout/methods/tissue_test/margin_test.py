@@ -14,6 +14,7 @@ from standout.numerics.kernel import kernel
 from standout.numerics.student_tails import two_sided
 from standout.numerics.variance_trend import TIE, fit_prior
 
+NO_GAP = -1e12  # The score of the middle tissue, whose p-value is 1.
 CLEAR_SCORE = 2.0  # A tissue beyond a gap with this score is left out of the baseline of fold changes.
 
 Cells = NDArray[np.float32]
@@ -113,7 +114,7 @@ def _test_gaps(
         if not n:
             continue
         centre = middle(rising, weights)
-        score[rising[centre], gene] = -np.inf
+        score[rising[centre], gene] = NO_GAP
         first, last = 0, n - 1
         for gap in range(1, n):
             weakest, weakest_df = _pair(level, errors, gene, rising[gap - 1], rising[gap], margin)
