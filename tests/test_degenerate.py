@@ -203,7 +203,7 @@ def test_labels_with_a_slash_reach_the_file_and_come_back(method, tmp_path):
         adata.obs[column] = adata.obs[column].cat.rename_categories(lambda label: f"{label}/9")
     adata.var_names += "/ABL"
     method.run(adata)
-    so.write(adata, tmp_path / "results.h5ad")
+    so.write(adata, tmp_path / "results.h5ad", exact=True)
 
     def plain(label):
         return label.split("/")[0] if isinstance(label, str) else label

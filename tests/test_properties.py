@@ -93,9 +93,10 @@ def test_the_number_of_threads_does_not_matter(method, monkeypatch):
 def test_a_file_gives_the_result_back_and_its_parameters_repeat_it(method, tmp_path):
     adata = with_gaps(method)
     expected = method.run(adata)
+    so.write(adata, tmp_path / "exact.h5ad", exact=True)
+    assert_same(read_back(so.read(tmp_path / "exact.h5ad"), method.name), expected, tolerance=0)
     so.write(adata, tmp_path / "results.h5ad")
     loaded = so.read(tmp_path / "results.h5ad")
-    assert_same(read_back(loaded, method.name), expected, tolerance=0)
     assert_same({"hits": so.get.hits(loaded, method.name)}, {"hits": so.get.hits(adata, method.name)})
     assert_same(method.run(loaded, **so.get.parameters(loaded, method.name)), expected)
 
