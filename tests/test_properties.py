@@ -67,7 +67,10 @@ def test_natural_logs_in_a_layer_equal_log2_in_x(method):
     adata = with_gaps(method)
     natural = adata.copy()
     natural.layers["ln"], natural.X = adata.X * np.log(2), np.zeros(adata.shape)
-    assert_same(method.run(natural, layer="ln", scale="log"), method.run(adata), tolerance=1e-4)
+    found = method.run(natural, layer="ln", scale="log")
+    for name in found.keys() & {"observed", "expected"}:  # These are in the units of the input.
+        found[name] = found[name] / np.log(2)
+    assert_same(found, method.run(adata), tolerance=1e-4)
 
 
 @each_method()
@@ -133,7 +136,7 @@ def test_getters_follow_subsetting_and_reordering(method):
     found = read_back(part, method.name)
     assert_same(found, {name: whole[name].loc[table.index, table.columns] for name, table in found.items()})
 
-    keys = list(hits.filter(["gene", "subject", "tissue"]))
+    keys = list(hits.filter(["gene", "subject", "tissue", "region"]))
     left = hits[hits["gene"].isin(part.var_names) & ~hits[keys].isin(["subject09", "region2"]).any(axis=1)]
     assert len(left)
     assert_same({"hits": so.get.hits(part, method.name).set_index(keys)}, {"hits": left.set_index(keys)})

@@ -4,6 +4,7 @@ from . import io as io
 from . import pl as pl
 from . import pp as pp
 from . import r as r
+from . import reference as reference
 from . import report as report
 from . import tl as tl
 from ._settings import settings as settings

@@ -8,6 +8,7 @@ import click
 from standout._version import __version__
 from standout.cli.crosscheck import crosscheck
 from standout.cli.demo import demo
+from standout.cli.reference import reference
 from standout.cli.report import report
 from standout.cli.robustness import robustness
 from standout.cli.subjects import subjects
@@ -15,7 +16,7 @@ from standout.cli.tissues import tissues
 
 
 @click.group(
-    commands=[demo, subjects, tissues, robustness, crosscheck, report],
+    commands=[demo, subjects, reference, tissues, robustness, crosscheck, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="standout")

@@ -13,14 +13,27 @@ from standout.errors import counted, listing
 WIDEST_CELL = 26
 MOST_COLUMNS = 9
 HEADINGS = {"symbol": "gene", "gene": "id", "log2fc": "fold", "pvalue": "p", "qvalue": "q"}
-FIRST = ("symbol", "gene", "subject", "tissue", "direction", "log2fc", "regions", "pvalue", "qvalue")
+FIRST = (
+    "symbol",
+    "gene",
+    "subject",
+    "tissue",
+    "region",
+    "direction",
+    "log2fc",
+    "regions",
+    "qvalue",
+    "kind",
+    "consequence",
+    "pvalue",
+)
 
 
 def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
     about = so.get.describe(adata, key)
     if about.method == "segments":
         return _show_segments(key, hits, top)
-    unit = about.unit
+    unit = "subject" if about.unit == "sample" else about.unit
     if unit in hits:
         genes, units = counted(hits["gene"].nunique(), "gene"), counted(hits[unit].nunique(), unit)
         found = f"{counted(len(hits), 'hit')} in {genes} and {units}"
@@ -98,9 +111,10 @@ def _design_remarks(adata: AnnData, about: so.get.Description) -> Iterator[str]:
 def _readable(hits: pd.DataFrame) -> pd.DataFrame:
     table = hits.copy()
     if "regions_supporting" in table:
-        table["regions"] = (
-            table.pop("regions_supporting").astype(str) + "/" + table.pop("regions_observed").astype(str)
-        )
+        counts = [table.pop(f"regions_{name}") for name in ("supporting", "observed")]
+        table["regions"] = counts[0].astype(str) + "/" + counts[1].astype(str)
+        if (counts[1] == 1).all():
+            del table["regions"]
     if "direction" in table and "log2fc" in table:
         table["log2fc"] = 2 ** table["log2fc"].abs().astype(float)
     elif "log2fc" in table:

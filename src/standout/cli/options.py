@@ -58,16 +58,30 @@ reading = together(
     ),
 )
 
-analysis = together(
-    source,
-    click.option("--output", "-o", required=True, type=FILE, metavar="DIR", help="Folder for the results."),
+design = together(
     click.option("--subject", help="Column that names the subject or donor, or none.  [default: subject]"),
     click.option("--region", help="Column of regions, tissues or cell types, or none.  [default: region]"),
     click.option(
         "--gtf", type=FILE, help="GTF or GFF3 that places the genes.  [default: built in, if human]"
     ),
-    click.option("--fdr", type=float, help="False discovery rate of the recommended test.  [default: 0.05]"),
     click.option("--min-cells", type=int, help="Fewest cells for a pseudobulk sample.  [default: 10]"),
+)
+
+cohort = together(
+    click.option("--group", help="Column that separates cases from controls."),
+    click.option("--reference", help="The label of the controls in that column."),
+    click.option("--covariate", "covariates", multiple=True, help="Column to adjust for; repeatable."),
+    click.option("--family", help="Column that names relatives, who are left out together."),
+    click.option(
+        "--by-sex/--no-by-sex", default=None, help="Judge X and Y genes within a sex.  [default: yes]"
+    ),
+)
+
+analysis = together(
+    source,
+    click.option("--output", "-o", required=True, type=FILE, metavar="DIR", help="Folder for the results."),
+    design,
+    click.option("--fdr", type=float, help="False discovery rate of the recommended test.  [default: 0.05]"),
     click.option(
         "--method", "methods", multiple=True, help="Run this method instead of the usual ones; repeatable."
     ),

@@ -10,7 +10,7 @@ from anndata import AnnData
 
 import standout as so
 from standout._settings import log
-from standout.cli import display
+from standout.cli import candidates, display
 from standout.cli.command import METHOD
 from standout.cli.genes import annotate
 from standout.cli.inputs import load, sum_cells
@@ -33,6 +33,7 @@ def analyse_file(
     annotate(adata, gtf)
     common = given(options)
     adata = sum_cells(adata, common, needs_subjects="subject_outliers" in usual)
+    candidates.read_into(common, adata, gtf)
     if "call" in adata.layers and "present" not in common and "eva" in (methods or usual):
         log.info("EVA keeps the genes that the layer 'call' marks as present.")
         common["present"] = "call"

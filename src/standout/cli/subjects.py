@@ -9,27 +9,38 @@ import standout as so
 from standout.cli import options
 from standout.cli.command import Command
 
-METHODS = ("subject_outliers", "segments", "eva", "mixed_model")
+METHODS = ("subject_outliers", "region_outliers", "segments", "eva", "mixed_model")
 
 
 @click.command(cls=Command)
 @options.analysis
-@click.option("--group", help="Column that separates cases from controls.")
-@click.option("--reference", help="The label of the controls in that column.")
-@click.option("--covariate", "covariates", multiple=True, help="Column to adjust for; repeatable.")
-@click.option("--family", help="Column that names relatives, who are left out together.")
+@options.cohort
 @click.option(
-    "--candidates", type=options.FILE, help="Gene list to limit the FDR to, one ID or symbol a line."
+    "--against", type=options.FILE, help="Judge every subject by this file from `standout reference`."
+)
+@click.option("--batch", help="With --against or --group: column that names a laboratory or run.")
+@click.option(
+    "--candidates",
+    type=options.FILE,
+    help="Gene list to limit the FDR to; or a table of subject, gene and direction.",
+)
+@click.option(
+    "--variants",
+    type=options.FILE,
+    multiple=True,
+    help="VCF, BCF, MAF or table of each subject's variants; repeatable.",
 )
 @click.option("--present", metavar="LAYER", help="Present/absent calls for EVA.  [default: call, if there]")
 @options.reading
-def subjects(source: tuple[Path, ...], output: Path, candidates: Path | None, **flags: Any) -> None:
+def subjects(source: tuple[Path, ...], output: Path, **flags: Any) -> None:
     """Find subjects with extreme expression across regions.
 
-    Runs the recommended test, the scan for deletions and duplications, EVA and the mixed model on INPUT, and
-    writes results.h5ad, hits.tsv and report.html. Cells are first summed for each subject and cell type.
+    Runs the recommended test, across regions and in each alone, the scan for deletions and duplications, EVA
+    and the mixed model on INPUT, and writes results.h5ad, hits.tsv and report.html. Cells are first summed
+    for each subject and cell type. With --against, only the recommended test runs.
     """
     from standout.cli.pipeline import analyse_file
 
-    flags["candidates"] = so.io.read_names(candidates) if candidates else None
-    analyse_file(METHODS, source, output, flags)
+    if flags["against"]:
+        flags["against"] = so.reference.read(flags["against"])
+    analyse_file(METHODS[:2] if flags["against"] else METHODS, source, output, flags)

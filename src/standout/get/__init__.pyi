@@ -1,3 +1,4 @@
+from ._candidates import candidates as candidates
 from ._describe import Description as Description
 from ._describe import describe as describe
 from ._describe import headline as headline

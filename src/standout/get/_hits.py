@@ -8,8 +8,10 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout._docs import RESULTS, document
+from standout.get._candidates import DETAILS, candidate_rows
 from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
+from standout.get._samples import samples
 from standout.get._segments import segment_table
 from standout.get._sharing import shared_with
 from standout.model.matrix import read_rows
@@ -85,6 +87,8 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
     for name, values in per_gene.items():
         column = SINGULAR.get(name, name)
         table[f"gene_{column}" if column in table else column] = values.take(columns)
+    if "candidates" in stored.record:
+        table |= _variants(stored, table["subject"], columns)
     if positions:
         table["position"] = columns
     order = best_first(table, stored.record["rank_by"].split())
@@ -94,7 +98,11 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
 
 
 def _gene_columns(stored: Stored) -> dict[str, Any]:
-    return {name: stored.read("var", name).array for name in stored.names("var") if name != "column"}
+    return {
+        name: stored.read("var", name).array
+        for name in stored.names("var")
+        if name not in ("column", "number")
+    }
 
 
 def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
@@ -102,10 +110,13 @@ def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
     units, labels = stored.units, stored.labels
     calls = read_rows(stored.read("layers", "calls"), units.first_samples)
     rows, columns = np.divmod(np.flatnonzero(calls != 0), calls.shape[1])
-    table: dict[str, Any] = {
-        units.role: units.labels.array.take(rows),
-        "direction": pd.Index(["down", "up"]).array.take((calls[rows, columns] > 0).astype(np.intp)),
-    }
+    table: dict[str, Any] = {units.role: units.labels.array.take(rows)}
+    if units.role == "sample":
+        pairs = samples(stored.adata, stored.key)[["subject", "region"]]
+        first = ~pairs.duplicated().to_numpy()[rows]  # Replicates share their calls.
+        rows, columns = rows[first], columns[first]
+        table = {name: pd.Index(labels.astype(str)).array.take(rows) for name, labels in pairs.items()}
+    table["direction"] = pd.Index(["down", "up"]).array.take((calls[rows, columns] > 0).astype(np.intp))
     for name in cell_names(stored):
         if name != "calls":
             values: Any = _at_calls(stored, name, units.first_samples[rows], columns)
@@ -117,6 +128,13 @@ def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
         others = shared_with(columns, calls[rows, columns] > 0, table["group_size"], table["log2fc"], names)
         table["shared_with"] = pd.Index(others, dtype=str).array
     return columns, table
+
+
+def _variants(stored: Stored, subjects: Any, columns: NDArray[np.intp]) -> dict[str, Any]:
+    """What was given for the hits that are candidates."""
+    known = candidate_rows(stored).set_index(["subject", "position"])
+    own = known.filter(DETAILS).reindex(pd.MultiIndex.from_arrays([subjects, columns]), fill_value="")
+    return {name: pd.Index(texts, dtype=str).array for name, texts in own.items()}
 
 
 def _at_calls(

@@ -67,7 +67,11 @@ def ranking(adata: AnnData, key: str, subject: str, *, positions: bool = False) 
 
     hit_order = np.argsort(best_first(own, stored.record["rank_by"].split()))
     order = np.lexsort((-np.abs(own["score"]), own["pvalue"], np.where(called, hit_order, len(called))))
-    table = genes(adata, key).drop(columns="column", errors="ignore").reset_index()
+    table = genes(adata, key).reset_index()
+    if "spread" in table:
+        own["spread"] = table.pop("spread").where(tested).to_numpy()
+    for name, texts in stored.labels.items():
+        own[name] = pd.Categorical.from_codes(np.nan_to_num(own[name], nan=-1).astype(np.intp), texts)
     status = table.pop("status").astype(str)
     table = table[["gene", "symbol"]].assign(
         **{name: own.pop(name) for name in LEADING},

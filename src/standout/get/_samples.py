@@ -42,7 +42,9 @@ def samples(adata: AnnData, key: str) -> pd.DataFrame:
     stored = Stored(adata, key)
     units, parameters = stored.units, stored.parameters
     columns: dict[str, Any] = {units.role: _categories(units)}
-    if units.role == "subject":
+    if units.role == "sample":
+        columns = {"subject": _categories(grouping(adata, parameters["subject"], "subject"))}
+    if units.role != "tissue":
         region = parameters.get("region")
         columns["region"] = (
             _categories(grouping(adata, region, "region"))

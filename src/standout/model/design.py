@@ -49,7 +49,10 @@ def tissues(adata: AnnData, region: str | None) -> Grouping:
 
 
 class Cohort:
-    """Subjects by regions. Without `group`, every subject is both tested and part of the reference."""
+    """Subjects by regions. Without `group`, every subject is both tested and part of the reference.
+
+    Without `own_reference`, a saved one judges them, and none is part of it.
+    """
 
     def __init__(
         self,
@@ -59,6 +62,7 @@ class Cohort:
         region: str | None = "region",
         group: str | None = None,
         reference: Any = None,
+        own_reference: bool = True,
     ) -> None:
         self.subjects = grouping(adata, subject, "subject")
         if subject is not None and (nobody := placeholders(self.subjects.labels, "subject")):
@@ -70,8 +74,9 @@ class Cohort:
         self.cells = self.subjects.codes * len(self.regions) + self.regions.codes
         if adata.n_obs >= SURELY_CELLS * len(np.unique(self.cells)):
             log.warning("Rows are averaged as replicates. If they are cells, sum them with so.pp.pseudobulk.")
-        self.is_reference = self._reference(adata, group, reference)
-        self.is_case = self.is_reference if group is None else ~self.is_reference
+        nobody_is = np.zeros(len(self.subjects), bool)
+        self.is_reference = self._reference(adata, group, reference) if own_reference else nobody_is
+        self.is_case = self.is_reference if group is None and own_reference else ~self.is_reference
         self.parameters = {
             "subject": subject,
             "region": self.regions.column,

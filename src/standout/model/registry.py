@@ -29,6 +29,7 @@ _CRITERION = ("n_max", "penalty")
 
 METHODS = {
     "subject_outliers": Method("Subject test", "subject", recommended=True),
+    "region_outliers": Method("Single regions", "subject"),
     "segments": Method("Segments", "subject"),
     "eva": Method("EVA", "subject", ("ernst2008",), crosscheck="eva"),
     "mixed_model": Method("Mixed model", "subject", ("ernst2008",), crosscheck="mixed_model"),

@@ -127,7 +127,9 @@ def _contents(
         cells = {"calls": result.calls, **cells}
         burden = np.array([np.count_nonzero(row) for row in result.calls], np.int32)
         obs.setdefault("burden", burden[units.codes])
-        if called or "pvalues" in cells:
+        if called or (
+            "pvalues" in cells and units.role != "sample"
+        ):  # Nearly every gene has a sample's call.
             called_genes = np.flatnonzero(result.calls.any(axis=0))
             if "pvalues" in cells:
                 called["pvalues"] = cells["pvalues"][:, called_genes]
@@ -139,7 +141,7 @@ def _contents(
         obs["detection_limit"] = expression.scale.limits
     lazy = not expression.source.in_memory and expression.n_samples * expression.n_genes > MOST_EAGER_VALUES
     layers = {name: on_samples(values, units, lazy) for name, values in cells.items()}
-    obsm |= {name: on_samples(values, units, lazy=False) for name, values in called.items()}
+    obsm |= {name: on_samples(values, units, lazy and values.size > 0) for name, values in called.items()}
     return {"layers": layers, "obsm": obsm, "var": var, "obs": obs}, called_genes
 
 

@@ -18,3 +18,9 @@ def bands(shape: tuple[int, ...]) -> list[slice]:
     """Runs of rows whose values fit the cache, and are one thread's work at a time."""
     height = -(-BAND_VALUES // math.prod(shape[1:]))
     return [slice(start, start + height) for start in range(0, shape[0], height)]
+
+
+def runs(codes: NDArray[np.intp]) -> list[slice]:
+    """Where each value stands in sorted `codes`."""
+    ends = [*(np.flatnonzero(codes[1:] != codes[:-1]) + 1).tolist(), len(codes)]
+    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False) if end]

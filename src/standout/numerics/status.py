@@ -22,6 +22,7 @@ class Status(IntEnum):
     FAILS_FOLD_RULE = 11
     FAILS_SD_RULE = 12
     NOT_CONFIRMED = 13
+    NOT_IN_REFERENCE = 14
     NO_POSITION = 30
     NOT_DIPLOID = 31
 

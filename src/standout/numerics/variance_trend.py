@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-PRIOR_DFS = np.geomspace(0.25, 50, 24)
+LEAST_DF, MOST_DF = 0.25, 50.0
+DF_STEP = 1.26  # Between the prior degrees of freedom that are tried.
 GENES_PER_KNOT = 400
 MOST_KNOTS = 10
 STEPS = 32  # Levels are pooled in this many steps from knot to knot, which saves a design matrix.
@@ -39,7 +40,9 @@ class Moderated(NamedTuple):
     prior_df: float
 
 
-def fit_prior(variance: NDArray[Any], df: NDArray[Any], level: NDArray[Any]) -> Prior:
+def fit_prior(
+    variance: NDArray[Any], df: NDArray[Any], level: NDArray[Any], most_df: float = MOST_DF
+) -> Prior:
     """The prior of variances s2 on d degrees of freedom, as in limma. The arrays have one shape.
 
     ln s0 is a piecewise linear function of `level`. d0 is the smallest value whose likelihood, under
@@ -51,12 +54,12 @@ def fit_prior(variance: NDArray[Any], df: NDArray[Any], level: NDArray[Any]) -> 
 
     usable = _usable(variance, df)
     if not usable.any():
-        return Prior(np.zeros(1), np.log([UNKNOWN_VARIANCE]), PRIOR_DFS[0])
+        return Prior(np.zeros(1), np.log([UNKNOWN_VARIANCE]), LEAST_DF)
     observed, half, level = variance[usable].astype(float), df[usable] / 2.0, np.nan_to_num(level[usable])
     knots, logs = _trend(level, np.log(observed) - digamma(half) + np.log(half))
-    scale, prior_df = _fit_f(observed / Prior(knots, logs, 0).at(level), half)
+    scale, prior_df = _fit_f(observed / Prior(knots, logs, 0).at(level), half, most_df)
     # A few genes cannot make a firm prior.
-    prior_df = min(prior_df, max((len(half) - 1) * float(half.mean()), PRIOR_DFS[0]))
+    prior_df = min(prior_df, max((len(half) - 1) * float(half.mean()), LEAST_DF))
     return Prior(knots, logs + np.log(scale), prior_df)
 
 
@@ -83,7 +86,7 @@ def _trend(level: NDArray[Any], logs: NDArray[np.float64]) -> tuple[NDArray[np.f
     return knots.astype(float), centre + heights
 
 
-def _fit_f(ratio: NDArray[np.float64], half: NDArray[np.float64]) -> tuple[float, float]:
+def _fit_f(ratio: NDArray[np.float64], half: NDArray[np.float64], most_df: float) -> tuple[float, float]:
     """The scale and d0 of ratio ~ scale F(2 half, d0), fitted to a fine histogram."""
     from scipy.special import betaln
 
@@ -93,7 +96,8 @@ def _fit_f(ratio: NDArray[np.float64], half: NDArray[np.float64]) -> tuple[float
     genes = np.bincount(cell)
     filled = np.flatnonzero(genes)
     ratio, half = (np.bincount(cell, values)[filled] / genes[filled] for values in (ratio, half))
-    genes, prior_half = genes[filled], PRIOR_DFS[:, None] / 2
+    dfs = np.geomspace(LEAST_DF, most_df, round(np.log(most_df / LEAST_DF) / np.log(DF_STEP)) + 1)
+    genes, prior_half = genes[filled], dfs[:, None] / 2
 
     log_scale = np.zeros_like(prior_half)
     for _ in range(20):
@@ -108,5 +112,5 @@ def _fit_f(ratio: NDArray[np.float64], half: NDArray[np.float64]) -> tuple[float
     ) @ genes
 
     rising = slice(np.argmax(likelihood) + 1)
-    position = np.interp(likelihood.max() - CAUTION, likelihood[rising], np.log(PRIOR_DFS[rising]))
-    return float(np.exp(np.interp(position, np.log(PRIOR_DFS), log_scale[:, 0]))), float(np.exp(position))
+    position = np.interp(likelihood.max() - CAUTION, likelihood[rising], np.log(dfs[rising]))
+    return float(np.exp(np.interp(position, np.log(dfs), log_scale[:, 0]))), float(np.exp(position))

@@ -7,6 +7,7 @@ from ._greller_tobin import greller_tobin as greller_tobin
 from ._hpa import hpa as hpa
 from ._median_z import median_z as median_z
 from ._mixed_model import mixed_model as mixed_model
+from ._region_outliers import region_outliers as region_outliers
 from ._replicated import anova as anova
 from ._replicated import tukey as tukey
 from ._robustness import robustness as robustness

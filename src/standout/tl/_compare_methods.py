@@ -106,6 +106,8 @@ def _rankings(stored: Stored) -> Iterator[NDArray[Any]]:
     described = get.describe(stored.adata, stored.key)
     for entry in stored.record["rank_by"].split():
         name = entry.removeprefix("-")
+        if name in stored.names("called") and "pvalues" in described.genome_wide:
+            continue  # It orders the calls alone.
         if name in described.values:
             values = get.values(stored.adata, stored.key, name).to_numpy()
         elif name in described.gene_values:

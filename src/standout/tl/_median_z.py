@@ -7,13 +7,13 @@ from standout._docs import SUBJECTS, document
 from standout._settings import log
 from standout.errors import listing, option, require
 from standout.methods.comparators import median_z as method
-from standout.methods.subject_test.layout import runs
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.rows import Rows
 from standout.model.source import LARGE_BLOCK_VALUES
 from standout.model.store import Result, store
 from standout.model.workers import on_threads
+from standout.numerics.slicing import runs
 
 
 @document(SUBJECTS)
@@ -83,7 +83,7 @@ def median_z(
     require(max_outliers is None or max_outliers >= 1, f"max_outliers must be 1 or more, not {max_outliers}.")
     cohort = Cohort(adata, subject=subject, region=region, group=group, reference=reference)
     expression = Expression(adata, layer=layer, scale=scale, block_values=LARGE_BLOCK_VALUES)
-    rows = Rows.of(cohort, expression.scale)
+    rows = Rows.of(cohort.subjects.codes, cohort.regions.codes, expression.scale)
     regions, n_subjects = runs(rows.region), len(cohort.subjects)
     is_reference = cohort.is_reference[rows.subject]
     fewest = min(min_regions, len(regions))

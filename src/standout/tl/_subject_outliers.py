@@ -1,29 +1,23 @@
 """The recommended subject test."""
 
+import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
-import pandas as pd
 from anndata import AnnData
-from numpy.typing import NDArray
 
-from standout._settings import log
-from standout.errors import listing, require, require_fdr
-from standout.get import symbols
-from standout.methods.subject_test.decision import decide
-from standout.methods.subject_test.layout import FEWEST_REFERENCE
-from standout.methods.subject_test.model import Tested
-from standout.model import workers
-from standout.model.covariates import covariate_matrix
-from standout.model.design import Cohort
-from standout.model.expression import Expression
-from standout.model.labels import column_of
-from standout.model.source import LARGE_BLOCK_VALUES
-from standout.model.store import Result, store
-from standout.tl._subject_training import Trained, train_on_cohort
+from standout._docs import SUBJECTS, document
+from standout.errors import require_fdr
+from standout.model.store import store
+from standout.model.subjects.calling import make_calls
+from standout.model.subjects.candidates import Candidates, candidate_table, is_per_subject, listed_genes
+from standout.model.subjects.options import PARAMETERS, as_list, opened, prepare
+from standout.model.subjects.saved import Reference
+from standout.model.subjects.scoring import score
+from standout.tl._subject_result import subject_result
 
 
+@document(PARAMETERS, SUBJECTS)
 def subject_outliers(
     adata: AnnData,
     *,
@@ -31,10 +25,13 @@ def subject_outliers(
     region: str | None = "region",
     group: str | None = None,
     reference: str | None = None,
+    against: Reference | str | os.PathLike[str] | None = None,
+    batch: str | None = None,
     covariates: Sequence[str] | None = None,
     n_factors: int | None = None,
     family: str | None = None,
-    candidates: Sequence[str] | None = None,
+    by_sex: bool = True,
+    candidates: Candidates | None = None,
     fdr: float = 0.05,
     exclude_flagged: bool = True,
     layer: str | None = None,
@@ -43,122 +40,79 @@ def subject_outliers(
 ) -> None:
     """Test every subject at every gene for extreme expression across the regions that it has.
 
+    Each sample is predicted from the other subjects, through hidden factors and covariates. A subject's
+    residuals are joined over its regions, and called if they exceed both the ordinary variation between
+    subjects and the noise of single samples.
+
     Parameters
     ----------
-    group, reference
-        Compare each subject with the group `reference` of the column `group`, instead of with everyone else.
-        Each member of that group is tested against the rest of it.
+    adata
+    subject
+    region
+    group
+    reference
+    against
+    batch
     covariates
-        Columns of obs to remove in each region: numbers as a straight line, anything else as categories.
     n_factors
-        Hidden factors to remove in each region. By default the data decide.
     family
-        A column whose label relatives share. They are left out of one another's reference.
-        A subject with a blank has none.
+    by_sex
     candidates
-        IDs or symbols of the only genes to get q-values and calls. The other genes still inform the model.
+        A list of IDs or symbols limits q-values and calls to those genes. A mapping from subject to genes,
+        or a table with the columns `subject`, `gene` and optionally `direction`, as `so.io.read_variants`
+        gives, adds a false discovery rate within each subject's own genes to the genome-wide one.
     fdr
-        The false discovery rate of the calls, over all subjects and genes.
     exclude_flagged
-        Leave odd samples and likely swaps out of the test. They are flagged either way.
+    layer
+    scale
+    key_added
+
+    Notes
+    -----
+    The layers `<key>_calls`, `_pvalues`, `_qvalues`, `_score`, `_log2fc`, `_regions_supporting` and
+    `_regions_observed` have a value for every subject and gene. `so.get.hits` adds each call's `observed`
+    and `expected` value in the units of the input, its `kind` and its supporting `regions`.
+    `so.get.samples` has the quality flags, and `so.get.candidates` every candidate, called or not.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata)
+    >>> hits = so.get.hits(adata, "subject_outliers")
+
+    References
+    ----------
+    benjamini1995
     """
     require_fdr(fdr)
-    require(
-        n_factors is None or (isinstance(n_factors, int | np.integer) and n_factors >= 0),
-        f"n_factors must be a whole number from 0, or None to choose it from the data, not {n_factors!r}.",
-    )
-    covariates, candidates = _names(covariates), _names(candidates)
-    cohort = Cohort(adata, subject=subject, region=region, group=group, reference=reference)
-    terms = covariate_matrix(adata, covariates or [])
-    families = _families(adata, cohort, family)
-    columns = slice(None) if candidates is None else _candidate_columns(adata, candidates)
-    expression = Expression(adata, layer=layer, scale=scale, block_values=LARGE_BLOCK_VALUES)
-    trained, flags = train_on_cohort(
+    saved = opened(against)
+    names = None if is_per_subject(candidates) else as_list(cast(Any, candidates))
+    listed = None if names is None else listed_genes(adata, names)
+    study, parameters = prepare(
         adata,
-        cohort,
-        expression,
-        covariates=terms,
-        families=families,
+        saved,
+        subject=subject,
+        region=region,
+        group=group,
+        reference=reference,
+        batch=batch,
+        covariates=covariates,
         n_factors=n_factors,
+        family=family,
+        by_sex=by_sex,
         exclude_flagged=exclude_flagged,
+        layer=layer,
+        scale=scale,
     )
-    result = _result(expression.map(trained.test), trained, flags, cohort, columns, fdr)
-    parameters = cohort.parameters | {
-        "covariates": covariates or None,
-        "n_factors": n_factors,
-        "family": family,
-        "candidates": candidates,
-        "fdr": fdr,
-        "exclude_flagged": exclude_flagged,
-    }
+    table = candidate_table(adata, study.cohort.subjects, candidates) if is_per_subject(candidates) else None
+    scored = score(study)
+    decision = make_calls(study, scored, fdr, against=saved, listed=listed, candidates=table)
     store(
         adata,
         key_added,
-        result,
+        subject_result(study, scored, decision, fdr),
         method="subject_outliers",
-        units=cohort.subjects,
-        expression=expression,
-        parameters=parameters,
+        units=study.cohort.subjects,
+        expression=study.expression,
+        parameters=parameters | {"candidates": names, "fdr": fdr},
     )
-
-
-def _names(names: Sequence[str] | None) -> list[str] | None:
-    return None if names is None else [names] if isinstance(names, str) else list(names)
-
-
-def _families(adata: AnnData, cohort: Cohort, column: str | None) -> NDArray[np.intp]:
-    if column is None:
-        return np.arange(len(cohort.subjects))
-    labels = column_of(adata, column, "family").astype(object)
-    blank = labels.isna() | (labels.astype(str).str.strip() == "")
-    labels = labels.mask(blank, np.char.mod("no family %d", cohort.subjects.codes))
-    families = cohort.per_subject(AnnData(obs=labels.to_frame()), column, "family").codes
-    sizes = np.bincount(families[cohort.is_reference])
-    require(
-        sizes.sum() - sizes.max() >= FEWEST_REFERENCE - 1,
-        f"The largest family of obs[{column!r}] leaves no reference to compare it with. Check family=.",
-    )
-    return families
-
-
-def _candidate_columns(adata: AnnData, candidates: list[str]) -> NDArray[np.intp]:
-    wanted = pd.Index(candidates).astype(str).str.strip()
-    known = pd.Index(symbols(adata)).astype(str).str.casefold()
-    chosen = adata.var_names.isin(wanted) | known.isin(wanted.str.casefold())
-    absent = wanted[~(wanted.isin(adata.var_names) | wanted.str.casefold().isin(known))]
-    require(
-        chosen.any(), f"None of the candidates is a gene's ID or symbol: {listing(absent) or 'none given'}."
-    )
-    if len(absent):
-        log.warning(f"These candidates are not among the genes: {listing(absent)}.")
-    return np.flatnonzero(chosen)
-
-
-def _result(
-    tested: Tested,
-    trained: Trained,
-    flags: dict[str, Any],
-    cohort: Cohort,
-    candidates: slice | NDArray[np.intp],
-    fdr: float,
-) -> Result:
-    decision = decide(tested, trained.model, candidates, fdr, workers.on_threads)
-    cells = {
-        "log2fc": tested.log2fc,
-        "score": decision.score,
-        "pvalues": decision.pvalues,
-        "qvalues": decision.qvalues,
-        "regions_supporting": tested.supporting,
-        "regions_observed": tested.observed,
-    }
-    summary = {
-        "n_tests": decision.n_tests,
-        "detectable_fold": decision.typical_fold,
-        "df": trained.model.df,
-        "tail_width": [float(tail.width) for tail in decision.tails],
-        "tail_df": [tail.df for tail in decision.tails],
-        "regions": cohort.regions.labels,
-        "hidden_factors": trained.n_factors,
-    }
-    genes = {"detectable_fold": decision.detectable_fold}
-    return Result(tested.status, decision.calls, cells, genes=genes, samples=flags, summary=summary)

@@ -49,6 +49,12 @@ def is_maf(start: bytes) -> bool:
     return b"\tTumor_Sample_Barcode" in start and b"Hugo_Symbol" in start
 
 
+def names_subjects(header: Sequence[str]) -> bool:
+    """Whether a row heads a table of subjects and their genes."""
+    roles = _columns([cell.strip() for cell in header])
+    return "subject" in roles and bool({"gene", "symbol"} & roles.keys())
+
+
 class Table:
     """An open table. A MAF file, which may hold millions of rows, is streamed."""
 

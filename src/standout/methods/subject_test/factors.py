@@ -1,127 +1,150 @@
-"""What the samples have in common: the known design, and hidden factors."""
+"""Hidden factors: what the samples of a pool of regions share across genes."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import sparse
 
-from standout.methods.subject_test.layout import Layout
-from standout.methods.subject_test.sums import Mask, Matrix, Values, sums
+from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.layout import Codes, Layout, Values, quotient
 
-MOST_JOINT_ROWS = 300
-JOINT_GENES_PER_ROW = 4
-MOST_FACTORS = 60  # In one region. It bounds the work for each value.
-EDGE_MARGIN = 1.1
-LEAST_NOISE = 0.02
-FEWEST_GENES_FOR_TAIL = 200
-QUANTILE = 0.99
-SHARED = 0.4
+ROUNDS = 3  # Of finding factors, and reweighting genes and samples by what the factors leave.
+ROUNDING = 1e-6
+
+
+class Pool(NamedTuple):
+    """Regions that share their factors. Values enter multiplied by `weight`, each row's 1 / SD.
+
+    Their inverse covariance is then P = I - basis diag(removed) basis'. The basis is orthonormal: first the
+    design, which is removed in full, and then `n_factors` factors. `leave_out` inverts P's block for each
+    family, so that leave_out P x are the residuals of each family when predicted from everyone else.
+    `ridge` and `gene_weight` place a newcomer among the factors, by the genes that they were learnt from.
+    """
+
+    rows: slice
+    weight: Values
+    basis: Values
+    removed: Values
+    n_factors: int
+    ridge: float
+    gene_weight: Values
+    leave_out: sparse.csr_array
+
+    def precision(self, values: Values) -> Values:
+        weighted = values * self.weight
+        weighted -= self.basis @ (self.removed * (self.basis.T @ weighted))
+        weighted *= self.weight
+        return weighted
+
+    def loadings(self, values: Values) -> Values:
+        return self.basis[:, self.basis.shape[1] - self.n_factors :].T @ (values * self.weight)
 
 
 class Factors(NamedTuple):
-    """scores: rows x hidden factors, in units of the noise. basis: rows x the known design, orthonormal."""
+    """`error` is the variance of each row's residual, relative to a typical one of its region."""
 
-    rows: slice
-    scores: Matrix
-    basis: Matrix
+    pools: list[Pool]
+    error: Values
 
+    def precision(self, values: Values) -> Values:
+        return _stack([pool.precision(values[pool.rows]) for pool in self.pools])
 
-def region_designs(layout: Layout) -> list[Factors]:
-    """Each region's mean and covariates, with no hidden factor."""
-    bases = [design_basis(layout.covariates[rows]) for rows in layout.region_rows]
-    return [Factors(rows, basis[:, :0], basis) for rows, basis in zip(layout.region_rows, bases, strict=True)]
-
-
-def design_basis(covariates: Matrix) -> Matrix:
-    """Orthonormal columns that span a constant and the covariates, however collinear these are."""
-    design = np.hstack([np.ones((len(covariates), 1)), covariates])
-    vectors, lengths, _ = np.linalg.svd(design, full_matrices=False)
-    return vectors[:, lengths > 1e-6 * lengths[0]]
+    def residuals(self, values: Values) -> Values:
+        """Each family's values, less their prediction from everyone else."""
+        return _stack([pool.leave_out @ pool.precision(values[pool.rows]) for pool in self.pools])
 
 
-def side_by_side(parts: list[Factors]) -> Factors:
-    """Consecutive rows as one, each part keeping columns of its own."""
-    rows, scores, bases = zip(*parts, strict=True)
-    return Factors(slice(rows[0].start, rows[-1].stop), _block_diagonal(scores), _block_diagonal(bases))
+def pool_rows(layout: Layout, most: int) -> list[slice]:
+    """Neighbouring regions, while they have at most `most` rows together."""
+    pools: list[slice] = []
+    for rows in layout.region_rows.values():
+        joins = pools and rows.stop - pools[-1].start <= most
+        pools.append(slice(pools.pop().start, rows.stop) if joins else rows)
+    return pools
 
 
-def _block_diagonal(blocks: tuple[Matrix, ...]) -> Matrix:
-    """As in scipy.linalg, whose import would take longer than a small run."""
-    whole = np.zeros((sum(map(len, blocks)), sum(block.shape[1] for block in blocks)))
-    top = left = 0
-    for block in blocks:
-        whole[top : top + len(block), left : left + block.shape[1]] = block
-        top, left = top + len(block), left + block.shape[1]
-    return whole
+def learn_factors(centred: Values, layout: Layout, pools: list[slice], n_factors: int | None) -> Factors:
+    """`centred` is rows x genes, and zero at gaps."""
+    learnt = [_learn_pool(centred[rows], layout, rows, n_factors) for rows in pools]
+    error = np.concatenate([pool.leave_out.diagonal() for pool in learnt])[:, None]
+    for rows in layout.region_rows.values():
+        error[rows] /= np.median(error[rows])
+    return Factors(learnt, error)
 
 
-def can_join(layout: Layout, n_genes: int) -> bool:
-    """Whether to let regions predict one another, which pays when subjects are few and genes are many."""
-    most_rows = min(MOST_JOINT_ROWS, n_genes // JOINT_GENES_PER_ROW)
-    return len(layout.region_rows) > 1 and len(layout.region) <= most_rows
+def _learn_pool(values: Values, layout: Layout, rows: slice, n_factors: int | None) -> Pool:
+    """Factor analysis of the samples. Each gene is scaled by its own residuals, which bounds its say."""
+    weight = np.ones((len(values), 1), np.float32)
+    gene_weight = quotient(np.float32(1), np.sqrt(np.mean(values**2, axis=0)))
+    for turn in range(ROUNDS):
+        pool = _pool(values, weight, gene_weight, layout, rows, n_factors)
+        if turn < ROUNDS - 1:
+            squares = (pool.leave_out @ pool.precision(values)) ** 2 / pool.leave_out.diagonal()[:, None]
+            variance = squares.mean(axis=0)
+            noise = np.minimum(quotient(squares, variance), c.MOST_SD**2).sum(axis=1) + c.NOISE_PRIOR_GENES[0]
+            if values.shape[1] >= c.FEWEST_GENES / 2:
+                weight = weight * np.sqrt(noise.mean() / noise)[:, None]
+            gene_weight = quotient(np.float32(1), np.sqrt(variance))
+    return pool
 
 
-def find_factors(filled: Values, layout: Layout, n_factors: int | None, design: Factors) -> Factors:
-    """Probabilistic principal components of the rows' covariance across genes, once the design is removed.
-
-    Each gene is scaled to unit length, so no gene's outlier can make a factor. A component counts as a factor
-    while its eigenvalue is above (1 + sqrt(m / G))^2 times the mean of those that remain: the edge of pure
-    noise (Marchenko and Pastur) for m remaining dimensions and G genes, each counted by its remaining noise.
-    """
-    layout = layout.keep(design.rows)
-    free = _unit_residuals(filled[design.rows], design.basis.astype(np.float32))
-    rank, n_genes = len(free) - design.basis.shape[1], free.shape[1]
-    wanted = MOST_FACTORS * len(layout.region_rows) if n_factors is None else n_factors
-    count = min(rank - 1, n_genes // 2, wanted)
-    if count < 1:
-        return design
-    variances, vectors = np.linalg.eigh((free @ free.T).astype(float) * rank / n_genes)
-    variances, vectors = variances[::-1][:rank], vectors[:, ::-1]
-    taken = np.arange(count + 1)
-    remaining = np.cumsum(variances[::-1])[::-1][taken] / (rank - taken) * n_genes / (n_genes - taken)
-
-    def above_edge(most: int, genes: Values | int) -> int:
-        edge = EDGE_MARGIN * remaining[:most] * (1 + np.sqrt((rank - taken[:most]) / genes)) ** 2
-        return most if n_factors else int(np.logical_and.accumulate(variances[:most] > edge).sum())
-
-    count = above_edge(count, n_genes)  # A bound, which spares the loadings of the rest.
-    squares = np.square(vectors[:, :count].T.astype(np.float32) @ free)
-    unexplained = 1 - np.tri(count, k=-1, dtype=np.float32) @ squares
-    count = above_edge(count, unexplained.sum(1) ** 2 / np.einsum("ij,ij->i", unexplained, unexplained))
-    noise = max(remaining[count], 0) + LEAST_NOISE
-    variances, vectors = np.maximum(variances[:count], 0) + LEAST_NOISE, vectors[:, :count]
-    if n_genes >= FEWEST_GENES_FOR_TAIL:
-        active = _variance_where_active(squares[:count], variances, noise, rank)
-        variances = np.maximum(variances, active * _is_shared(vectors, layout))
-    return design._replace(scores=vectors * np.sqrt(np.maximum(variances / noise - 1, 0)))
+def _pool(
+    values: Values, weight: Values, gene_weight: Values, layout: Layout, rows: slice, n_factors: int | None
+) -> Pool:
+    design = design_basis(layout, rows, weight)
+    scaled = values * weight * gene_weight
+    scaled -= design @ (design.T @ scaled)
+    n_genes, free = int(np.count_nonzero(scaled.any(axis=0))) or 1, len(scaled) - design.shape[1]
+    eigenvalues, vectors = _components(scaled)
+    eigenvalues = np.pad(eigenvalues, (0, len(scaled)))[:free]
+    rest = np.cumsum(eigenvalues[::-1])[::-1] / np.arange(free, 0, -1)
+    most = min(int(np.count_nonzero(rest > ROUNDING * rest[0])) - 2, c.MOST_FACTORS)
+    if n_factors is None:
+        edge = c.FACTOR_EDGE * (1 + np.sqrt(np.arange(free, 0, -1) / n_genes)) ** 2 * rest
+        n_factors = min(int(np.argmin(eigenvalues > edge)), n_genes // c.GENES_PER_FACTOR)
+    n_factors = max(min(n_factors, most), 0)
+    ridge = rest[n_factors] * free / n_genes  # The eigenvalues' sampling error.
+    removed = 1 - (rest[n_factors] + ridge) / (eigenvalues[:n_factors] + ridge)
+    basis = np.hstack([design, vectors[:, :n_factors]]).astype(np.float32)
+    removed = np.concatenate([np.ones(design.shape[1]), removed]).astype(np.float32)[:, None]
+    leave_out = _leave_out(basis * weight, removed, weight, layout.family[layout.subject[rows]])
+    return Pool(rows, weight, basis, removed, n_factors, float(ridge), gene_weight, leave_out)
 
 
-def _unit_residuals(filled: Values, basis: Values) -> Values:
-    """What the design leaves of each gene, at unit length. Genes of which it leaves nothing are dropped."""
-    free = np.dot(basis, basis.T @ filled)  # Unlike @, this is fast for a single column.
-    np.subtract(filled, free, out=free)
-    lengths = np.einsum("ij,ij->j", free, free)
-    if not (varying := lengths > 1e-6).all():
-        free = free.compress(varying, axis=1)
-    free /= np.sqrt(lengths[varying])
-    return free
+def _components(values: Values) -> tuple[Values, Values]:
+    """The eigenvalues of values values', falling, and its leading eigenvectors; from the shorter side."""
+    tall = len(values) > values.shape[1]
+    eigenvalues, vectors = np.linalg.eigh((values.T @ values if tall else values @ values.T).astype(float))
+    eigenvalues, vectors = np.maximum(eigenvalues[::-1], 0), vectors[:, ::-1][:, : c.MOST_FACTORS]
+    if tall:
+        vectors = quotient(values @ vectors, np.sqrt(eigenvalues[: c.MOST_FACTORS]))
+    return eigenvalues, vectors
 
 
-def _is_shared(vectors: Matrix, layout: Layout) -> Mask:
-    """Whether others can predict each factor. One subject's many outliers make a factor that they cannot."""
-    families = np.where(layout.reference_rows, layout.family[layout.subject], -1)
-    shares = sums(vectors.astype(np.float32), families, layout.n_subjects).squares
-    return shares.sum(0) - shares.max(0) > SHARED
+def design_basis(layout: Layout, rows: slice, weight: Values) -> Values:
+    """Orthonormal columns that span each region's own mean and covariates. Collinear terms add none."""
+    columns = []
+    for region in np.unique(layout.region[rows]):
+        own = layout.region[rows] == region
+        left, singular, _ = np.linalg.svd((layout.design[rows] * weight)[own], full_matrices=False)
+        columns.append(np.zeros((len(own), np.count_nonzero(singular > ROUNDING * singular[0])), np.float32))
+        columns[-1][own] = left[:, : columns[-1].shape[1]]
+    return np.hstack(columns)
 
 
-def _variance_where_active(squares: Values, variances: Matrix, noise: float, rank: int) -> Matrix:
-    """Each factor's variance, judged by the QUANTILE of its genes' squared loadings.
+def _leave_out(basis: Values, removed: Values, weight: Values, family: Codes) -> sparse.csr_array:
+    """Families of one size are inverted together."""
+    order, sizes = np.argsort(family, kind="stable"), np.bincount(family)
+    entries = []
+    for size in np.unique(sizes[sizes > 0]):
+        members = order[sizes[family[order]] == size].reshape(-1, size)
+        own = basis[members].astype(float)
+        blocks = np.eye(size) * weight[members] ** 2 - own * removed.T @ own.transpose(0, 2, 1)
+        places = np.broadcast_arrays(members[:, :, None], members[:, None, :])
+        entries.append(np.reshape([np.linalg.pinv(blocks, ROUNDING, hermitian=True), *places], (3, -1)))
+    inverse, *cells = np.hstack(entries)
+    return sparse.csr_array((inverse, np.array(cells, np.intp)), (len(family),) * 2, np.float32)
 
-    A batch that shifts few genes far has a small eigenvalue, and would be only partly removed from them.
-    """
-    explained = squares / variances[:, None].astype(np.float32)
-    total = explained.sum(0) + np.maximum(1 - squares.sum(0), 0) / np.float32(noise)
-    ratios = np.sort(squares * (rank - 1) / np.maximum(total - explained, np.float32(1e-6)))
-    place, share = divmod(QUANTILE * (ratios.shape[1] - 1), 1)
-    quantile = ratios[:, int(place) : int(place) + 2] @ [1 - share, share]
-    return quantile / special.stdtrit(rank - 1, (1 - QUANTILE) / 2) ** 2
+
+def _stack(parts: list[Values]) -> Values:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -1,86 +1,115 @@
-"""Who and what each row of values is."""
+"""Who is who among the rows, a row being one subject in one region."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 
-from standout.methods.subject_test.sums import Codes, Mask, Matrix, Sums, Values, sums
+Values = NDArray[Any]  # float32, wherever there is one for each row and gene.
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.intp]
 
-FEWEST_REFERENCE = 3
+NOT_LEARNT = np.zeros(0, np.float32)
+
+
+def quotient(top: Any, bottom: Any) -> Values:
+    """Zero where the denominator is not positive."""
+    return top / np.where(bottom > 0, bottom, np.float32(np.inf))
+
+
+class Groups:
+    """Sums over the rows that share a code."""
+
+    def __init__(self, codes: Codes, n_groups: int) -> None:
+        self.codes, rows = codes, np.arange(len(codes))
+        self.sizes = np.bincount(codes, minlength=n_groups).astype(np.float32)[:, None]
+        self._alone = np.array_equal(codes, np.arange(n_groups))
+        self._adder = sparse.csr_array(
+            (np.ones(len(codes), np.float32), (codes, rows)), (n_groups, len(codes))
+        )
+
+    @classmethod
+    def of(cls, labels: Codes) -> "Groups":
+        distinct, codes = np.unique(labels, return_inverse=True)
+        return cls(np.arange(len(labels)) if len(distinct) == len(labels) else codes, len(distinct))
+
+    def members(self) -> list[Codes]:
+        return np.split(self._adder.indices, self._adder.indptr[1:-1])
+
+    def mean(self, values: NDArray[Any]) -> Values:
+        return quotient(self.sum(values), self.sizes)
+
+    def sum(self, values: NDArray[Any]) -> Values:
+        values = values.astype(np.float32, copy=False)
+        return values if self._alone else self._adder @ values
+
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Each group's values on its rows, or in a shape that broadcasts to them."""
+        return values if self._alone or len(values) == 1 else values[self.codes]
+
+    def shared(self, values: NDArray[Any]) -> Values:
+        """For each row, the sum over its group."""
+        return self.spread(self.sum(values))
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A row is one subject in one region. Rows are sorted by region, then subject; absent pairs have none.
+    """Rows are sorted by region. Subjects are numbered from 0 without gaps.
 
-    subject, region, covariates, depth: for each row. Depth is None unless the values are counts.
-    family, is_reference: for each subject. Without relatives, each subject is a family.
+    design: rows x terms, a column of ones first. depth: rows x 1, for counts only.
+    limit: rows x 1, the detection limit in log2, for instruments that have one.
+    family, batch: a code for each subject and for each row; a batch of -1 is none.
     """
 
     subject: Codes
     region: Codes
-    covariates: Matrix
+    design: NDArray[np.float64]
     depth: Values | None
+    limit: Values | None
     family: Codes
-    is_reference: Mask
+    batch: Codes
     n_regions: int
 
-    @property
-    def n_subjects(self) -> int:
-        return len(self.family)
+    def __len__(self) -> int:
+        return len(self.subject)
 
     @cached_property
-    def reference_rows(self) -> Mask:
-        return self.is_reference[self.subject]
+    def subjects(self) -> Groups:
+        return Groups(self.subject, len(self.family))
 
     @cached_property
-    def has_cases(self) -> bool:
-        return not self.is_reference.all()
+    def regions(self) -> Groups:
+        return Groups(self.region, self.n_regions)
 
     @cached_property
-    def has_relatives(self) -> bool:
-        return bool(self.family.max() + 1 < self.n_subjects)
+    def families(self) -> Groups:
+        """Of subjects, not of rows."""
+        return Groups.of(self.family)
 
     @cached_property
-    def region_rows(self) -> list[slice]:
-        """The rows of each region that has any."""
-        return runs(self.region)
+    def relatives(self) -> Groups:
+        """The rows of one family in one region."""
+        return Groups.of(self.region * (self.family.max() + 1) + self.family[self.subject])
 
     @cached_property
-    def subject_rows(self) -> tuple[Codes, Codes]:
-        """`order` and `starts`: the rows of subject i are order[starts[i] : starts[i + 1]]."""
-        order = np.argsort(self.subject, kind="stable")
-        return order, np.searchsorted(self.subject[order], np.arange(self.n_subjects + 1))
+    def region_rows(self) -> dict[int, slice]:
+        """Of the regions that have any."""
+        edges = np.searchsorted(self.region, np.arange(self.n_regions + 1))
+        return {int(region): slice(edges[region], edges[region + 1]) for region in np.unique(self.region)}
 
-    @cached_property
-    def _reference_region(self) -> Codes:
-        return np.where(self.reference_rows, self.region, -1)
-
-    def keep(self, rows: Mask | slice) -> "Layout":
-        return replace(
-            self,
-            subject=self.subject[rows],
-            region=self.region[rows],
-            covariates=self.covariates[rows],
-            depth=None if self.depth is None else self.depth[rows],
+    def keep(self, rows: Mask) -> "Layout":
+        subjects, subject = np.unique(self.subject[rows], return_inverse=True)
+        depth, limit = (None if values is None else values[rows] for values in (self.depth, self.limit))
+        return Layout(
+            subject,
+            self.region[rows],
+            self.design[rows],
+            depth,
+            limit,
+            self.family[subjects],
+            self.batch[rows],
+            self.n_regions,
         )
-
-    def without(self, subjects: Mask, values: Values) -> Values:
-        """A copy of rows x genes, with NaN where subjects x genes is marked."""
-        kept = np.where(subjects, np.float32(np.nan), np.float32(1))[self.subject]
-        kept *= values
-        return kept
-
-    def by_subject(self, values: Values) -> Sums:
-        return sums(values, self.subject, self.n_subjects)
-
-    def by_region(self, values: Values) -> Sums:
-        """Over the reference subjects alone."""
-        return sums(values, self._reference_region, self.n_regions)
-
-
-def runs(codes: Codes) -> list[slice]:
-    """Where each value stands in sorted `codes`."""
-    ends = [*(np.flatnonzero(codes[1:] != codes[:-1]) + 1).tolist(), len(codes)]
-    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False) if end]

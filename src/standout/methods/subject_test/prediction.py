@@ -1,146 +1,142 @@
-"""Predicting each sample from other families of the reference, by covariates and hidden factors."""
+"""What each member of the reference is expected to show, from the other families alone."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from standout.methods.subject_test.factors import Factors, design_basis, region_designs, side_by_side
-from standout.methods.subject_test.layout import FEWEST_REFERENCE, Layout
-from standout.methods.subject_test.sums import Codes, Mask, Matrix, Values
-from standout.numerics.kernel import kernel
+from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.carriers import Rule, apart, log_chance
+from standout.methods.subject_test.factors import Factors
+from standout.methods.subject_test.layout import Layout, Mask, Values, quotient
+from standout.methods.subject_test.parameters import select
 
-SMALL_ROWS = 64  # Up to these, the size of a matrix hardly adds to the time of a product.
-FEW_COLUMNS = 12
-ENTRY_COST = 8  # Of a sparse matrix's entry, in those of a dense one.
-MOST_LEAKY_SUBJECTS = 200
-FLAT_PRIOR = 1e7
+MOST_STEPS = 12  # Of conjugate gradients, which need one for a lone gap.
+SETTLED = 1e-5
 
 
-class Entries(NamedTuple):
-    """Of a sparse matrix."""
+class Prediction(NamedTuple):
+    """Rows x genes. `filled` has predictions for gaps and suspects; `inside` marks the other cells."""
 
-    rows: Codes
-    columns: Codes
-    values: Values
+    filled: Values
+    residuals: Values
+    inside: Mask
 
-
-class Weights(NamedTuple):
-    """For rows x that predict one another. The prediction is left @ right @ x - own @ x, or just left @ x."""
-
-    rows: slice
-    left: Values
-    right: Values | None = None
-    own: Entries | None = None
+    @property
+    def expected(self) -> Values:
+        return self.filled - self.residuals
 
 
-class Predictor(NamedTuple):
-    """error: each row's prediction error over its noise. It is huge where covariates single a row out.
-    leak: subjects x subjects, the correlation of their residuals; empty when so many that it does not matter.
-    df_share: the share of the degrees of freedom that such correlated residuals keep.
+def predict(values: Values, factors: Factors, layout: Layout, typical: float) -> Prediction:
+    """`values` are rows x genes, near zero, with NaN for gaps. `typical` is a residual's usual variance.
+
+    An outlier would leak into the predictions of others, so suspects are set aside. They are sought in the
+    plain values, where carriers cannot explain one another, and then in the residuals of subjects and of
+    single samples. They stay aside only if the rest is then explained far better, which spares a batch.
     """
-
-    weights: list[Weights]
-    error: Values
-    leak: Values
-    df_share: float
-
-    def __call__(self, filled: Values) -> Values:
-        predicted = np.empty(filled.shape, np.float32)
-        for rows, left, right, own in self.weights:
-            np.dot(left, filled[rows] if right is None else right @ filled[rows], out=predicted[rows])
-            if own is not None:
-                _subtract_product(*own, filled[rows], predicted[rows])
-        return predicted
-
-
-def predictable(layout: Layout) -> Mask:
-    """The rows that other families of the reference can predict, in regions with a spread to judge by."""
-    usable = predictor(region_designs(layout), layout).error < FLAT_PRIOR**0.25
-    for rows in layout.region_rows:
-        reference = layout.covariates[rows][usable[rows] & layout.reference_rows[rows]]
-        n = len(reference)
-        usable[rows] &= n >= FEWEST_REFERENCE and n - design_basis(reference).shape[1] >= FEWEST_REFERENCE - 1
-    if usable.any() and not usable.all():  # A row that goes may be all that others were predicted from.
-        usable[usable] = predictable(layout.keep(usable))
-    return usable
+    seen = ~np.isnan(values)
+    values = np.where(seen, values, np.float32(0))
+    found = _without(values, seen, factors)
+    for propose in (_plain_suspects, _subject_suspects, _sample_suspects):
+        suspects = propose(found, factors, layout, typical)
+        genes = np.flatnonzero(suspects.any(axis=0))
+        if len(genes):
+            before = select(found, genes)
+            trial = _without(values[:, genes], before.inside & ~suspects[layout.subject][:, genes], factors)
+            better = _explains_better(before, trial, factors, layout, typical)
+            for whole, part in zip(found, trial, strict=True):
+                whole[:, genes[better]] = part[:, better]
+    return found
 
 
-def predictor(factors: list[Factors], layout: Layout) -> Predictor:
-    """Kriging with each family left out in turn.
-
-    With L the factor scores beside the design (whose prior is flat), A = I + L_ref' L_ref and the hat matrix
-    H = L A^-1 L_ref', a reference family f has the residual (I - H_ff)^-1 (x - H x)_f with covariance
-    (I - H_ff)^-1. Other subjects have x - H x, with variance 1 + diag(L A^-1 L').
-    """
-    weights, variances = [], []
-    covariance = np.zeros((layout.n_subjects if layout.n_subjects <= MOST_LEAKY_SUBJECTS else 0,) * 2)
-    part = np.repeat(np.arange(len(factors)), [len(found.basis) for found in factors])
-    family = layout.family[layout.subject] * len(factors) + part
-    for rows, scores, basis in _in_batches(factors):
-        loadings = np.hstack([scores, basis * FLAT_PRIOR**0.5])
-        is_reference, subject = layout.reference_rows[rows], layout.subject[rows]
-        known = loadings * is_reference[:, None]
-        solved = np.linalg.solve(np.eye(known.shape[1]) + known.T @ known, loadings.T)
-        right = solved * is_reference
-        left, own, inflation = _held_out(loadings, right, family[rows])
-        weights.append(_weights(rows, left, right, own))
-        variances.append(np.where(is_reference, inflation, 1 + np.einsum("ij,ji->i", loadings, solved)))
-        member = is_reference * (subject == np.arange(len(covariance))[:, None]) * 1.0
-        covariance += np.diag(member.sum(1)) - (member @ known) @ (right @ member.T)
-    return Predictor(weights, np.sqrt(np.concatenate(variances)).astype(np.float32), *_leak(covariance))
+def _without(values: Values, inside: Mask, factors: Factors) -> Prediction:
+    filled = values * inside
+    if len(genes := np.flatnonzero(~inside.all(axis=0))):
+        filled[:, genes] = _most_likely(filled[:, genes], ~inside[:, genes], factors)
+    return Prediction(filled, factors.residuals(filled), inside)
 
 
-def _in_batches(factors: list[Factors]) -> Iterator[Factors]:
-    """Parts share a matrix while its zeros cost less than a product for each."""
-    batch: list[Factors] = []
-    n_rows = n_columns = 0
-    for part in factors:
-        height, width = len(part.basis), part.scores.shape[1] + part.basis.shape[1]
-        if batch and n_rows + height > SMALL_ROWS and n_columns + width > FEW_COLUMNS:
-            yield side_by_side(batch)
-            batch, n_rows, n_columns = [], 0, 0
-        batch, n_rows, n_columns = [*batch, part], n_rows + height, n_columns + width
-    yield side_by_side(batch)
+def _most_likely(values: Values, unknown: Mask, factors: Factors) -> Values:
+    """Minimise x' P x over the unknown cells, for all genes at once."""
+    unknown = unknown.astype(np.float32)
+    downhill = direction = -factors.precision(values) * unknown
+    slope = first = np.einsum("ij,ij->j", downhill, downhill)
+    for _ in range(MOST_STEPS):
+        if not (active := slope > SETTLED * first).any():
+            break
+        bend = factors.precision(direction) * unknown
+        step = quotient(slope * active, np.einsum("ij,ij->j", direction, bend))
+        values, downhill = values + step * direction, downhill - step * bend
+        slope, previous = np.einsum("ij,ij->j", downhill, downhill) * active, slope
+        direction = downhill + quotient(slope, previous) * direction
+    return values
 
 
-def _held_out(loadings: Matrix, right: Matrix, family: Codes) -> tuple[Matrix, Entries, Matrix]:
-    """B L, B - I and the diagonal of B, the matrix with a block (I - H_ff)^-1 for each family f."""
-    order, sizes = np.argsort(family, kind="stable"), np.bincount(family)[family]
-    left, diagonal, entries = np.empty_like(loadings), np.empty(len(family)), []
-    for size in np.unique(sizes):
-        members = order[sizes[order] == size].reshape(-1, size)
-        blocks = np.linalg.inv(np.eye(size) - loadings[members] @ right.T[members].mT)
-        left[members], diagonal[members] = blocks @ loadings[members], blocks.diagonal(0, 1, 2)
-        entries.append(
-            (members.repeat(size), members.repeat(size, 0).ravel(), (blocks - np.eye(size)).ravel())
-        )
-    return left, Entries(*map(np.concatenate, zip(*entries, strict=True))), diagonal
+def _by_subject(values: Values, inside: Mask, factors: Factors, layout: Layout) -> tuple[Values, Mask]:
+    """Each subject's mean, and whether it has one."""
+    weight = inside / factors.error
+    total = layout.subjects.sum(weight)
+    return quotient(layout.subjects.sum(weight * values), total), total > 0
 
 
-def _weights(rows: slice, left: Matrix, right: Matrix, own: Entries) -> Weights:
-    """In whichever form is less work to apply."""
-    if len(left) > SMALL_ROWS + 2 * len(right) + ENTRY_COST * len(own.rows) / len(left):
-        own = own._replace(values=own.values.astype(np.float32))
-        return Weights(rows, left.astype(np.float32), right.astype(np.float32), own)
-    whole = left @ right
-    whole[own.rows, own.columns] -= own.values
-    return Weights(rows, whole.astype(np.float32))
+def _standing_apart(squares: Values, counted: Mask, typical: float, layout: Layout) -> Mask:
+    n = counted.sum(axis=0, dtype=np.float32)
+    prior = np.array([typical, c.FIRST_PRIOR_DF], np.float32)
+    # A whole family may share a defect, however large it is.
+    share = max(c.MOST_CARRIERS, min(float(layout.families.sizes.max()) / len(squares) + 1e-6, 0.5))
+    return (
+        squares
+        > apart(
+            squares, n, np.maximum(n - 1, 0), prior[0], prior[1], Rule(c.SUSPECT_CHANCE, c.SUSPECT_GAP, share)
+        ).edge
+    )
 
 
-def _leak(covariance: Matrix) -> tuple[Values, float]:
-    """The correlation, and Satterthwaite's degrees of freedom for it over the n - 1 of a plain mean."""
-    informative = covariance.diagonal() > 1e-4
-    scale = informative / np.sqrt(np.maximum(covariance.diagonal(), 1e-4))
-    correlation = covariance * np.outer(scale, scale)
-    n = np.count_nonzero(informative)
-    share = n * n / np.square(correlation).sum() / (n - 1) if n > 1 else 1
-    return correlation.astype(np.float32), float(share)
+def _plain_suspects(found: Prediction, factors: Factors, layout: Layout, typical: float) -> Mask:
+    means, counted = _by_subject(found.filled, found.inside, factors, layout)
+    ordered = np.sort(np.ascontiguousarray(np.where(counted, means, np.inf).T), axis=1)
+    count = counted.sum(axis=0)[:, None]
+    middle = np.take_along_axis(ordered, np.hstack([np.maximum(count - 1, 0), count]) // 2, axis=1).mean(
+        axis=1
+    )
+    return _standing_apart(
+        np.where(counted, means - middle, np.float32(0)) ** 2, counted, typical / 2, layout
+    )
 
 
-@kernel
-def _subtract_product(rows: Codes, columns: Codes, weights: Values, values: Values, target: Values) -> None:
-    for entry in range(len(rows)):
-        row, column, weight = rows[entry], columns[entry], weights[entry]
-        for gene in range(values.shape[1]):
-            target[row, gene] -= weight * values[column, gene]
+def _subject_suspects(found: Prediction, factors: Factors, layout: Layout, typical: float) -> Mask:
+    means, counted = _by_subject(found.residuals, found.inside, factors, layout)
+    weight = layout.subjects.sum(1 / factors.error) / layout.subjects.sizes
+    return _standing_apart(means**2 * weight, counted, typical / 2, layout)
+
+
+def _sample_suspects(found: Prediction, factors: Factors, layout: Layout, typical: float) -> Mask:
+    """The subject with the sample that is furthest out in its own region."""
+    squares = found.residuals**2 * found.inside / factors.error
+    n, total = layout.regions.sum(found.inside), layout.regions.sum(squares)
+    total += np.float32(c.FIRST_PRIOR_DF * typical)
+    suspects = np.zeros((len(layout.family), squares.shape[1]), bool)
+    shares = quotient(squares, layout.regions.spread(total))
+    genes, rows = np.arange(squares.shape[1]), shares.argmax(axis=0)
+    own = n[layout.region[rows], genes]
+    rest_share = 1 - shares[rows, genes] * quotient(own, own - 1)
+    chance = log_chance(n.sum(axis=0), np.ones(1), rest_share, own - 2 + c.FIRST_PRIOR_DF)
+    suspects[layout.subject[rows], genes] = (chance < np.log(c.SUSPECT_CHANCE)) & (own >= c.FEWEST_REFERENCE)
+    return suspects
+
+
+def _explains_better(
+    before: Prediction, trial: Prediction, factors: Factors, layout: Layout, typical: float
+) -> Mask:
+    (was, n, _), (left, n_left, cells) = (
+        _mean_square(found, factors, layout, typical) for found in (before, trial)
+    )
+    chance = log_chance(n, n - n_left, left / was, cells - 1 + c.FIRST_PRIOR_DF)
+    had, has = (layout.regions.sum(found.inside) for found in (before, trial))
+    return (chance < 0) & (has >= np.maximum(had / 2, np.minimum(had, c.FEWEST_REFERENCE - 1))).all(axis=0)
+
+
+def _mean_square(found: Prediction, factors: Factors, layout: Layout, typical: float) -> tuple[Values, ...]:
+    """With the numbers of subjects and of cells that it comes from."""
+    cells = layout.subjects.sum(found.inside)
+    total = (found.residuals**2 * found.inside / factors.error).sum(axis=0) + c.FIRST_PRIOR_DF * typical
+    return total / (cells.sum(axis=0) + c.FIRST_PRIOR_DF), (cells > 0).sum(axis=0), cells.sum(axis=0)

@@ -1,91 +1,74 @@
-"""What the test learns once, from a sample of the genes."""
-
-import functools
-import operator
+"""What all genes share, learnt from a sample of them."""
 
 import numpy as np
+from scipy import special
 
-from standout.methods.subject_test.factors import (
-    can_join,
-    find_factors,
-    region_designs,
-    side_by_side,
+from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.baseline import (
+    Measurement,
+    region_means,
+    usual_rounding,
+    usual_step,
+    well_measured,
 )
-from standout.methods.subject_test.layout import Layout
+from standout.methods.subject_test.factors import learn_factors, pool_rows
+from standout.methods.subject_test.fit import Fit, fit
+from standout.methods.subject_test.layout import Layout, Mask, Values
 from standout.methods.subject_test.model import Model
-from standout.methods.subject_test.noise import around_one, sample_noise, spread
-from standout.methods.subject_test.pooling import Pooled, pool
-from standout.methods.subject_test.prediction import Predictor, predictor
-from standout.methods.subject_test.prior import fit_prior
-from standout.methods.subject_test.quality import Checks, check_samples
-from standout.methods.subject_test.residuals import held_out_residuals
-from standout.methods.subject_test.scores import Noise, score_samples
-from standout.methods.subject_test.signal import prepare
-from standout.methods.subject_test.statistic import studentise, within_region
-from standout.methods.subject_test.sums import Each, Mask, Values, median
-from standout.methods.subject_test.tails import on_common_df, share_beyond
-from standout.numerics.status import Status
-
-LEAST_SPIKE = 2.0
-
-# NaN marks what is unknown, and arises as 0 / 0. Each thread has its own setting for that.
-_with_nan = np.errstate(divide="ignore", invalid="ignore")
+from standout.methods.subject_test.noise import Noise
+from standout.methods.subject_test.parameters import Pools, Shared
+from standout.methods.subject_test.score import Case, spikes_of
+from standout.methods.subject_test.spikes import own_deviates, usual_rates
+from standout.numerics.variance_trend import TIE, UNKNOWN_VARIANCE
 
 
-@_with_nan
+def centred(values: Values, layout: Layout, measurement: Measurement) -> tuple[Values, Mask]:
+    """The well-measured genes less their regions' means, with zero at gaps, and which genes those are."""
+    logs = measurement.to_log(values)
+    level = region_means(logs, layout)
+    clear = well_measured(logs, level, layout, measurement)
+    return np.nan_to_num((logs - layout.regions.spread(level))[:, clear]), clear
+
+
 def train(
-    values: Values, layout: Layout, n_factors: int | None, n_genes: int, each: Each
-) -> tuple[Model, Checks]:
-    """Learn from rows x some of `n_genes` genes. `n_factors` is for each region; None is automatic."""
-    signal, designs = prepare(values, layout), region_designs(layout)
-    tested = signal.status == Status.TESTED
-    find = _with_nan(functools.partial(find_factors, signal.filled, layout, n_factors))
-    joint = [side_by_side(designs)] if n_factors is None and can_join(layout, int(tested.sum())) else []
-    found = list(each(find, joint + designs))
-    joint, factors = found[: len(joint)], found[len(joint) :]
-    known = full = predictor(designs, layout)
-    if any(regional.scores.size for regional in factors):
-        full = predictor(joint or factors, layout)
-    residuals = held_out_residuals(signal, layout, known, full)
-    noise, z = sample_noise(residuals, values, signal, layout, full)
-    scores = score_samples(residuals, values, signal, layout, noise)
-    suspects, replaced = residuals.suspects, residuals.replaced
-    pooled = pool(scores, suspects, signal.level, layout, noise)
-    steps = [
-        functools.partial(_model, scores.z, pooled, suspects, replaced, tested, layout, known, full, noise),
-        functools.partial(check_samples, signal, z, factors, layout, known, noise, n_genes),
-    ]
-    del scores, residuals  # The steps run side by side, and need the room.
-    model, checks = each(_with_nan(operator.call), steps)
-    return model, checks
+    values: Values, undetected: Mask | None, layout: Layout, measurement: Measurement, n_factors: int | None
+) -> tuple[Model, Fit]:
+    """The model of these members, and the fit of the genes that it was learnt from."""
+    departures, clear = centred(values, layout, measurement)
+    pools = pool_rows(layout, min(c.POOL_SAMPLES, departures.shape[1] // c.GENES_PER_FACTOR))
+    factors = learn_factors(departures, layout, pools, n_factors)
+    variances = np.mean(factors.residuals(departures) ** 2 / factors.error, axis=0)
+    measurement = measurement._replace(
+        typical=float(np.median(variances[variances > TIE])) if (variances > TIE).any() else UNKNOWN_VARIANCE,
+        step=0.0 if measurement.counts else usual_step(values),
+        rounding=0.0 if measurement.counts else usual_rounding(values[:, clear]),
+    )
+    noise = np.zeros((len(layout), len(c.NOISE_PRIOR_GENES)), np.float32)
+    noise[:, :1] = np.log(factors.error)
+    model = Model(layout, factors, Shared(measurement), Noise(noise), clear)
+    fitted = fit(values, undetected, model)
+    model.learning = False
+
+    if len(layout.region_rows) > 1:
+        spikes = spikes_of(case_of(fitted, model))
+        rates = usual_rates(spikes, np.median(fitted.genes.regional.df, axis=1, keepdims=True) - 1)
+        cap = -special.ndtri(0.5 / max(float(spikes.n.sum()), c.FEWEST_GENES))
+        model.shared = model.shared._replace(spikes=rates, spike_cap=float(cap))
+        model.noise = model.noise._replace(spikes=own_deviates(spikes, rates, layout))
+    return model, fitted
 
 
-def _model(
-    z: Values,
-    pooled: Pooled,
-    suspects: Mask,
-    replaced: Mask,
-    tested: Mask,
-    layout: Layout,
-    known: Predictor,
-    full: Predictor,
-    noise: Noise,
-) -> Model:
-    """Add the noise of each subject's effect, the prior and the rate of spikes."""
-    t, df, *_ = studentise(pooled, suspects, replaced, layout, fit_prior(pooled, layout, full), full)
-    noise = noise._replace(subject=around_one(spread(t)))
-    prior = fit_prior(pooled._replace(effect=pooled.effect / noise.subject[:, None]), layout, full)
-    typical_df = median(df[tested], 1)
-    return Model(layout, known, full, noise, prior, typical_df, _spikes(z, pooled, layout, typical_df))
+def case_of(fitted: Fit, model: Model) -> Case:
+    """The members, to be judged by their own fit."""
+    return Case(fitted.members, model.layout, model.noise, fitted.genes, model.shared)
 
 
-def _spikes(z: Values, pooled: Pooled, layout: Layout, common_df: float) -> Values:
-    """How often a value stands out in its region, and other regions that could have confirmed it do not."""
-    by_region = layout.by_region(z)
-    # Nothing nearer can have a t of LEAST_SPIKE.
-    least = LEAST_SPIKE * np.sqrt(by_region.squares / (by_region.n + LEAST_SPIKE**2))
-    unconfirmed = ((pooled.observed > 1) & (pooled.supporting < 2))[layout.subject]
-    cells = np.divmod(np.flatnonzero(unconfirmed & (np.abs(z) > least[layout.region])), z.shape[1])
-    t, df = within_region(z, by_region, cells, pooled, layout)
-    n_confirmable = pooled.observed.sum() - np.count_nonzero(pooled.observed == 1)
-    return share_beyond(on_common_df(t, df, common_df)[np.abs(t) > LEAST_SPIKE], int(n_confirmable))
+def pools_of(model: Model) -> Pools:
+    pools = model.factors.pools
+    of_region = np.full(model.layout.n_regions, -1)
+    gene_weight = np.zeros((len(pools), len(model.clear)), np.float32)
+    for number, pool in enumerate(pools):
+        of_region[model.layout.region[pool.rows]] = number
+        gene_weight[number, model.clear] = pool.gene_weight
+    first = np.cumsum([0, *(pool.n_factors for pool in pools)])
+    return Pools(of_region, first, np.array([pool.ridge for pool in pools], np.float32), gene_weight)

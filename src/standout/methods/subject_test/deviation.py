@@ -1,0 +1,88 @@
+"""How far each value lies from what was expected, on a scale where ordinary noise is Gaussian."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.baseline import PER_LN, Measurement, poisson_variance
+from standout.methods.subject_test.layout import Layout, Mask, Values, quotient
+
+GAMMA_POWER, POISSON_POWER = 1 / 3, 2 / 3
+LEAST_POWER = 1e-3  # Stands in for zero.
+SKEW_QUANTILE = 0.01
+
+
+class Change(NamedTuple):
+    """Rows x genes, and zero where not `seen`.
+
+    observed: log2 of the value, or of the reads and a pseudocount. log2fc: the same less the expected.
+    moved: what factors and covariates predict. poisson: the variance that counting adds, or 0.
+    """
+
+    seen: Mask
+    observed: Values
+    log2fc: Values
+    moved: Values
+    poisson: Values | float
+
+
+def change(
+    values: Values, expected: Values, moved: Values, layout: Layout, measurement: Measurement
+) -> Change:
+    """`values` are log2, or counts divided by depth; `expected` is on the scale of predictions."""
+    seen = ~np.isnan(values)
+    observed = np.where(seen, values, np.float32(0))
+    if layout.depth is None:
+        return Change(seen, observed, (observed - expected) * seen, moved, 0.0)
+    reads = measurement.reads(expected) * layout.depth
+    observed = np.log2(observed * layout.depth + np.float32(c.PSEUDOCOUNT))
+    log2fc = (observed - np.log2(reads + np.float32(c.PSEUDOCOUNT))) * seen
+    return Change(seen, observed, log2fc, moved, poisson_variance(reads))
+
+
+def symmetric(found: Change, rough: Values, measurement: Measurement) -> Values:
+    """The change, in log2 near zero, on the scale where noise of variance `rough` + Poisson's has no skew.
+
+    Either noise alone would give a deviate by a Box-Cox transform of observed over expected: with the
+    power `skew` for the gene's own, and 2/3 for Poisson's. The deviates join as variances do, by their
+    inverse squares. So a large rise from a few reads grows only as its logarithm.
+    """
+    if not measurement.counts:
+        return _uncounted(found, rough, measurement)
+    own, counted = (
+        _box_cox(found.log2fc, power) ** 2 for power in (max(measurement.skew, LEAST_POWER), POISSON_POWER)
+    )
+    squares = quotient(own * counted * (rough + found.poisson), counted * rough + own * found.poisson)
+    return np.copysign(np.sqrt(squares), found.log2fc)
+
+
+def _uncounted(found: Change, rough: Values, measurement: Measurement) -> Values:
+    """TPM and the like were reads once, as their step up from zero shows. Then zeros come by chance too."""
+    if not (measurement.step and measurement.offset):
+        return found.log2fc
+    one_read = np.float32(measurement.offset * (2**measurement.step - 1))
+    share = np.minimum(PER_LN**2 * one_read * np.exp2(found.log2fc - found.observed) / rough, 1)
+    falls = _box_cox(np.minimum(found.log2fc, 0), POISSON_POWER * share + LEAST_POWER)
+    return falls + np.maximum(found.log2fc, 0)
+
+
+def _box_cox(log2fc: Values, power: Values | float) -> Values:
+    scaled = power / PER_LN
+    return np.expm1(np.minimum(scaled * log2fc, 15)) / scaled
+
+
+def learn_skew(found: Change, rough: Values, cells: Mask, measurement: Measurement) -> float:
+    """The power at which these cells' 1% and 99% quantiles lie equally far from their median."""
+    if not measurement.counts or np.count_nonzero(cells.any(axis=0)) < c.FEWEST_GENES:
+        return 0.0
+    spread = np.sqrt(found.poisson + rough)
+    lopsided = [
+        np.quantile(
+            (symmetric(found, rough, measurement._replace(skew=skew)) / spread)[cells],
+            [SKEW_QUANTILE, 0.5, 1 - SKEW_QUANTILE],
+        )
+        @ [1, -2, 1]
+        for skew in (0, GAMMA_POWER)
+    ]
+    return float(np.interp(0, lopsided, [0, GAMMA_POWER])) if lopsided[1] > lopsided[0] else 0.0

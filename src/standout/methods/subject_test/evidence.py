@@ -1,0 +1,99 @@
+"""The steps from a sample's residuals to its subject's effect, which members and newcomers take alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.baseline import Baseline, poisson_variance
+from standout.methods.subject_test.deviation import Change, symmetric
+from standout.methods.subject_test.layout import Layout, Mask, Values
+from standout.methods.subject_test.noise import features, variance_of
+from standout.methods.subject_test.parameters import Shared
+from standout.methods.subject_test.pooling import Cells, Pooled, pool, weigh
+from standout.methods.subject_test.variance import Variance
+
+Part = Values | float
+
+
+class Own(NamedTuple):
+    """What a member's family put into each variance: a sum of squares and its degrees of freedom.
+
+    Newcomers put in nothing.
+    """
+
+    regional: tuple[Part, Part] = (0, 0)
+    everyone: tuple[Part, ...] = (0,) * 5
+    rest: tuple[Part, ...] = (0,) * 5
+
+
+class Residuals(NamedTuple):
+    """Rows x genes. `shape` is each deviation's variance, relative to that of its gene and region."""
+
+    change: Change
+    deviation: Values
+    shape: Values
+
+
+class Evidence(NamedTuple):
+    residuals: Residuals
+    cells: Cells
+    pooled: Pooled
+    own: Own = Own()
+
+
+def with_losses(values: Values, expected: Values, lone: Mask, layout: Layout, shared: Shared) -> Values:
+    """An absence that no other family has is taken at the detection limit, if it was expected high."""
+    assert layout.limit is not None
+    return np.where(lone & (expected - layout.limit > shared.safe_height), layout.limit, values)
+
+
+def shows_noise(found: Change, baseline: Baseline, layout: Layout) -> Mask:
+    """Values near the floor vary less than any noise would have them."""
+    measured = (baseline.n >= c.FEWEST_REFERENCE - 1) & ~baseline.faint
+    return (
+        found.seen
+        & layout.regions.spread(measured)
+        & (found.poisson <= poisson_variance(np.float32(c.COUNT_SHIFT)))
+    )
+
+
+def noise_terms(
+    found: Change, rough: Values, baseline: Baseline, layout: Layout, shared: Shared
+) -> list[Values]:
+    """`rough` is for each row, the rest for each region."""
+    spread = layout.regions.spread
+    own = rough
+    if shared.measurement.counts:
+        own = rough + spread(baseline.floor)
+    return features(own, found.moved, spread(baseline.moved), shared.measurement.typical)
+
+
+def residuals(
+    found: Change, inside: Mask | None, noise: Values, baseline: Baseline, layout: Layout, shared: Shared
+) -> Residuals:
+    """`inside` marks the cells that took part in the fit. `noise` is each row's coefficients."""
+    spread = layout.regions.spread
+    rough = spread(baseline.rough)
+    # How usual noise depends on the gene is in the gene's own variance.
+    relative = noise - spread(shared.usual_noise) * np.array([1, 1, 1, 0, 0], np.float32)
+    shape = variance_of(relative, noise_terms(found, rough, baseline, layout, shared))
+    if shared.measurement.counts:
+        # The shift flattens a gene of few reads, so far from its level the prediction is less sure.
+        bent = (found.moved * spread(np.float32(c.COUNT_SHIFT / 2) * np.exp2(-baseline.level))) ** 2
+        shape *= (found.poisson + rough + bent) / spread(baseline.floor + baseline.rough)
+    outside = spread(shared.freedom.outside(baseline.n))
+    shape *= (
+        outside if inside is None else np.where(inside, spread(shared.freedom.inside(baseline.n)), outside)
+    )
+    return Residuals(found, symmetric(found, rough, shared.measurement), shape)
+
+
+def evidence(found: Residuals, regional: Variance, baseline: Baseline, layout: Layout) -> Evidence:
+    spread = layout.regions.spread
+    seen = found.change.seen & spread(baseline.n >= c.FEWEST_REFERENCE - 1)
+    variance, floor, faint = (
+        spread(part) for part in (regional.without()[0], baseline.floor, baseline.faint)
+    )
+    cells = weigh(found.deviation, found.shape, variance, floor, faint, seen, layout)
+    return Evidence(found, cells, pool(cells, layout))

@@ -1,0 +1,74 @@
+"""Fit: each gene's parameters, from the members of the reference."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.baseline import region_means
+from standout.methods.subject_test.deviation import change
+from standout.methods.subject_test.evidence import Evidence, evidence, residuals, with_losses
+from standout.methods.subject_test.fit_regions import fit_baseline, fit_regional, learn_samples
+from standout.methods.subject_test.fit_subjects import fit_between
+from standout.methods.subject_test.layout import Mask, Values
+from standout.methods.subject_test.model import Model
+from standout.methods.subject_test.parameters import Genes, Loadings
+from standout.methods.subject_test.prediction import predict
+
+
+class Fit(NamedTuple):
+    """`members` is the evidence on the members themselves. `filled` are their values as they predict others,
+    less `centre`.
+    """
+
+    genes: Genes
+    members: Evidence
+    filled: Values
+    centre: Values
+
+
+def fit(values: Values, undetected: Mask | None, model: Model) -> Fit:
+    """`values` are rows x genes: log2, or counts divided by depth, with NaN for gaps and `undetected`
+    cells.
+    """
+    layout, regions = model.layout, model.layout.regions
+    logs = model.shared.measurement.to_log(values)
+    centre = region_means(logs, layout)
+    predicted = predict(
+        logs - regions.spread(centre), model.factors, layout, model.shared.measurement.typical
+    )
+    departure, mean = predicted.expected, regions.mean(predicted.filled)
+    expected = departure + regions.spread(centre)
+    n_undetected = np.zeros_like(centre)
+    if undetected is not None:
+        n_undetected = regions.sum(undetected)
+        lone = undetected & (regions.spread(n_undetected) == layout.relatives.shared(undetected))
+        if model.learning:
+            dropouts = np.sort((expected - layout.limit)[lone])[: -c.REAL_LOSSES]
+            model.shared = model.shared._replace(safe_height=float(dropouts.max(initial=0)))
+        values = with_losses(values, expected, lone, layout, model.shared)
+
+    # From the mean of the others, which unlike the mean of all does not depend on the row's own value.
+    others = regions.spread(mean) - (predicted.filled - regions.spread(mean)) / regions.spread(
+        regions.sizes - 1
+    )
+    found = change(values, expected, departure - others, layout, model.shared.measurement)
+    baseline = fit_baseline(logs, centre + mean, found, predicted.inside, model)
+    if model.learning:
+        learn_samples(found, predicted.inside, baseline, model)
+    left = residuals(found, predicted.inside, model.noise.sample, baseline, layout, model.shared)
+    regional, own_regional = fit_regional(left, predicted.inside, baseline, model)
+    members = evidence(left, regional, baseline, layout)
+    correlation, between, own = fit_between(members, predicted.inside, baseline, model)
+    genes = Genes(baseline, n_undetected, regional, correlation, between)
+    return Fit(genes, members._replace(own=own._replace(regional=own_regional)), predicted.filled, centre)
+
+
+def loadings(fitted: Fit, model: Model) -> Loadings:
+    layout, pools = model.layout, model.factors.pools
+    weight = np.concatenate([pool.weight for pool in pools])
+    design = np.zeros((layout.n_regions, layout.design.shape[1], fitted.filled.shape[1]), np.float32)
+    for region, rows in layout.region_rows.items():
+        solver = np.linalg.pinv(layout.design[rows] * weight[rows], 1e-6) * weight[rows].T
+        design[region] = solver @ (fitted.filled[rows] + fitted.centre[region])
+    return Loadings(design, np.concatenate([pool.loadings(fitted.filled[pool.rows]) for pool in pools]))

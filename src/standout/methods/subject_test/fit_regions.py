@@ -1,0 +1,111 @@
+"""The part of the fit that looks at each region: levels, the samples' noise, and the residuals' variance."""
+
+import numpy as np
+
+from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.baseline import Baseline, floors, is_flat, learn_dispersion
+from standout.methods.subject_test.deviation import Change, learn_skew, symmetric
+from standout.methods.subject_test.evidence import Residuals, noise_terms, shows_noise
+from standout.methods.subject_test.layout import Mask, Values, quotient
+from standout.methods.subject_test.model import LARGEST_SQUARE, Model
+from standout.methods.subject_test.noise import learn_noise
+from standout.methods.subject_test.variance import (
+    Freedom,
+    Variance,
+    hint_from,
+    learn_freedom,
+    learn_prior,
+    learn_trend,
+)
+
+PRIOR_DF = np.float32(c.FIRST_PRIOR_DF)
+
+
+def fit_baseline(logs: Values, level: Values, found: Change, inside: Mask, model: Model) -> Baseline:
+    layout, measurement = model.layout, model.shared.measurement
+    count = layout.regions.sum(inside)
+    floor, faint = floors(logs, level, layout, measurement)
+    own = quotient(layout.regions.sum(_excess(found, inside, model)), count)
+    usual, worth = np.array(measurement.typical, np.float32), count
+    if measurement.counts:
+        if model.learning:
+            model.dispersion = learn_dispersion(own[~faint], level[~faint], measurement.typical)
+        usual = np.interp(level, *model.dispersion).astype(np.float32)
+        # Few reads say little about what exceeds their own noise.
+        worth = count * (np.maximum(own, usual) / (np.maximum(own, usual) + floor)) ** 2
+    rough = np.maximum((worth * own + PRIOR_DF * usual) / (worth + PRIOR_DF), _least_rough(floor, model))
+    flat = is_flat(logs, layout)
+    return Baseline(count, level, layout.regions.mean(found.moved**2), rough, floor, faint, flat)
+
+
+def _excess(found: Change, inside: Mask, model: Model) -> Values:
+    return (found.log2fc**2 / model.factors.error - found.poisson) * inside
+
+
+def _least_rough(floor: Values, model: Model) -> Values:
+    measurement = model.shared.measurement
+    return np.maximum(floor * (not measurement.counts), np.float32(measurement.typical / 10))
+
+
+def learn_samples(found: Change, inside: Mask, baseline: Baseline, model: Model) -> None:
+    """The skew of counts, each sample's noise, and the degrees of freedom of each region."""
+    layout, spread = model.layout, model.layout.regions.spread
+    usable = shows_noise(found, baseline, layout)
+    skew = learn_skew(found, spread(baseline.rough), usable & model.clear, model.shared.measurement)
+    model.shared = model.shared._replace(measurement=model.shared.measurement._replace(skew=skew))
+
+    # Each value is judged without its own part in the variance, as a newcomer's is.
+    weight = spread(baseline.n) + PRIOR_DF
+    rough = (spread(baseline.rough) * weight - _excess(found, inside, model)) / (weight - inside)
+    rough = np.maximum(rough, spread(_least_rough(baseline.floor, model)))
+    squares = symmetric(found, rough, model.shared.measurement) ** 2 / (found.poisson + rough)
+    terms = noise_terms(found, rough, baseline, layout, model.shared)
+    model.noise = model.noise._replace(sample=learn_noise(squares, usable, terms, model.noise.sample))
+
+    z = (
+        np.clip(found.log2fc / np.sqrt(found.poisson + spread(baseline.rough)), -c.MOST_SD, c.MOST_SD)
+        * inside
+    )
+    freedom = np.zeros((3, layout.n_regions, 1), np.float32)
+    for region, rows in layout.region_rows.items():
+        freedom[:, region, 0] = learn_freedom(z[rows], layout.family[layout.subject[rows]])
+    usual = layout.regions.mean(model.noise.sample)
+    model.shared = model.shared._replace(usual_noise=usual, freedom=Freedom(*freedom))
+
+
+def fit_regional(
+    found: Residuals, inside: Mask, baseline: Baseline, model: Model
+) -> tuple[Variance, tuple[Values, Values]]:
+    """Each gene's variance in each region, and every row's family's part in it."""
+    layout, freedom = model.layout, model.shared.freedom
+    squares = np.minimum(found.deviation**2 / found.shape, LARGEST_SQUARE) * inside
+    share = freedom.share * freedom.inside(baseline.n)
+    total, df = layout.regions.sum(squares) * share, baseline.n * share * (baseline.n > 1)
+    prior, prior_df = _priors(quotient(total, df), df, baseline, model)
+    kin = layout.regions.spread(freedom.kin)
+    own = layout.relatives.shared(squares) * kin, layout.relatives.shared(inside) * kin
+    return Variance.of(total, df, prior, prior_df, baseline.floor), own
+
+
+def _priors(variance: Values, df: Values, baseline: Baseline, model: Model) -> tuple[Values, Values]:
+    """From the gene's level in the region, and from how noisy it is in the others."""
+    regions, level = list(model.layout.region_rows), baseline.level
+    clear = baseline.floor < model.shared.measurement.typical / 2
+    plain = {
+        r: learn_prior(variance[r], df[r], level[r], clear[r]) if model.learning else model.regional[r].plain
+        for r in regions
+    }
+    hints = np.full_like(variance, np.nan)
+    for r in regions:
+        hints[r] = np.where(baseline.faint[r], np.nan, hint_from(plain[r], variance[r], df[r], level[r]))
+    known, hints = (~np.isnan(hints)).astype(np.float32), np.nan_to_num(hints)
+    n_others = known.sum(axis=0) - known
+    elsewhere = (hints.sum(axis=0) - hints) / np.where(n_others > 0, n_others, np.float32(np.nan))
+    prior, prior_df = np.ones((2, *variance.shape), np.float32)
+    for r in regions:
+        if model.learning:
+            model.regional[r] = learn_trend(
+                plain[r], variance[r], df[r], level[r], elsewhere[r], df.sum(axis=0) - df[r], clear[r]
+            )
+        prior[r], prior_df[r] = model.regional[r].at(level[r], elsewhere[r])
+    return prior, prior_df

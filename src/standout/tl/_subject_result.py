@@ -1,0 +1,142 @@
+"""What the subject test stores."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from standout.methods.subject_test import decide
+from standout.methods.subject_test.layout import Values
+from standout.methods.subject_test.training import pools_of
+from standout.model.store import Result
+from standout.model.subjects.calling import Decision
+from standout.model.subjects.panels import SavedPanel
+from standout.model.subjects.patients import NO_REGION
+from standout.model.subjects.reader import as_given
+from standout.model.subjects.scoring import Scored
+from standout.model.subjects.study import NO_VALUES, Study
+from standout.numerics.status import Status
+
+KINDS = ("private", "segment", "recurrent", "programme")  # In the order of the hits.
+BASES = ("candidate", "genome-wide")
+DIRECTIONS = np.array(["", "up", "down"], object)
+
+
+def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float) -> Result:
+    subjects, genes = study.cohort.subjects, decision.genes
+    tested = ~np.isnan(scored.pvalues)
+    n_regions = np.bincount(study.layout.subject[study.used], minlength=len(subjects)).astype(np.int16)
+    cells = {
+        "log2fc": scored.log2fc,
+        "score": decide.deviates(scored.pvalues),
+        "pvalues": np.abs(scored.pvalues),
+        "qvalues": decision.qvalues,
+        "regions_supporting": _smallest(scored.n_supporting * tested, study),
+        "regions_observed": _smallest(n_regions[:, None] * tested, study),
+    }
+    is_called = decision.calls[:, genes] != 0
+    observed, expected = (
+        np.where(is_called, values, np.nan) for values in _levels(study, scored, np.s_[:, genes])
+    )
+    kinds = np.where(decision.recurrent, KINDS.index("recurrent"), KINDS.index("private"))
+    regions, region_texts = _supporting_regions(study, scored.support[:, genes], is_called)
+    called = {
+        "observed": observed,
+        "expected": expected,
+        "kind": np.where(is_called, kinds, -1).astype(np.int8),
+        "regions": regions,
+        "priority": np.where(
+            is_called, decide.priority(cells["score"][:, genes], scored.log2fc[:, genes]), np.nan
+        ),
+    }
+    labels = {"kind": KINDS, "regions": region_texts}
+
+    burden = np.where(tested.any(axis=1), np.count_nonzero(is_called, axis=1), np.nan)
+    panel = study.panels[0]
+    samples = study.sample_columns(NO_REGION if isinstance(panel, SavedPanel) else NO_VALUES)
+    samples["burden"] = burden[subjects.codes].astype(np.float32)
+    status = np.where(study.positions < 0, Status.NOT_IN_REFERENCE, scored.status).astype(np.uint8)
+    spread = np.where(status == Status.TESTED, scored.error, np.float32(np.nan))
+    folds = decide.detectable_fold(spread, scored.df, decision.threshold)
+    per_gene: dict[str, Any] = {"spread": spread, "detectable_fold": folds}
+    pools = panel.reference.pools if isinstance(panel, SavedPanel) else pools_of(panel.model)
+    summary: dict[str, Any] = {
+        "n_tests": decision.n_tests,
+        "detectable_fold": _typical(folds, scored.observed, study),
+        "df": _typical(np.where(np.isnan(spread), np.nan, scored.df), scored.observed, study),
+        "regions": study.regions,
+        "hidden_factors": np.append(np.diff(pools.first), 0)[pools.of_region].astype(np.int32),
+    }
+    rank_by = ["kind", "-priority", "pvalues", "-score"]
+    if (table := decision.candidates) is not None:
+        backed = np.zeros(decision.calls.shape, bool)
+        backed[table["subject"], table["gene"]] = table["qvalue"] <= fdr
+        called["basis"] = np.where(is_called, ~backed[:, genes], -1).astype(np.int8)
+        labels["basis"], rank_by = BASES, ["basis", *rank_by]
+        # Numbers, not names, so that the table survives renaming and subsetting.
+        samples["number"], per_gene["number"] = (
+            subjects.codes.astype(np.int32),
+            np.arange(len(status), dtype=np.int32),
+        )
+        if len(table):
+            summary["candidates"] = _candidate_columns(table, study, scored)
+    return Result(
+        status,
+        decision.calls,
+        cells,
+        called=called,
+        labels=labels,
+        genes=per_gene,
+        samples=samples,
+        summary=summary,
+        rank_by=rank_by,
+    )
+
+
+def _smallest(counts: NDArray[np.int16], study: Study) -> NDArray[Any]:
+    return counts.astype(np.int8 if len(study.regions) < 128 else np.int32)
+
+
+def _levels(study: Study, scored: Scored, cells: Any) -> tuple[Values, Values]:
+    """Observed and expected, in the units of the input."""
+    observed, scale = scored.observed[cells], study.expression.scale
+    observed = np.where(np.isnan(scored.log2fc[cells]), np.nan, observed)
+    return as_given(observed, scale, study.reader.offset), as_given(
+        observed - scored.log2fc[cells], scale, study.reader.offset
+    )
+
+
+def _supporting_regions(
+    study: Study, bits: NDArray[np.uint8], is_called: NDArray[np.bool_]
+) -> tuple[NDArray[np.int32], list[str]]:
+    """Subjects x called genes of codes, and the lists of regions that they stand for."""
+    layout, codes, texts = study.layout, np.full(is_called.shape, -1, np.int32), dict[str, int]()
+    for subject in np.flatnonzero(is_called.any(axis=1)):
+        rows, genes = np.flatnonzero(layout.subject == subject), np.flatnonzero(is_called[subject])
+        support = bits[rows[:, None] // 8, genes] >> (7 - rows[:, None] % 8) & 1
+        patterns, which = np.unique(support.astype(bool), axis=1, return_inverse=True)
+        names = study.regions[layout.region[rows]].to_numpy(object)
+        codes[subject, genes] = np.array(
+            [texts.setdefault(", ".join(names[own]), len(texts)) for own in patterns.T]
+        )[which.ravel()]
+    return codes, list(texts) or [""]
+
+
+def _typical(values: Values, observed: Values, study: Study) -> float:
+    """The median over genes, without those near zero, which would dominate it in RNA-seq."""
+    level = np.fmax.reduce(observed)
+    expressed = level > np.log2(
+        16 if study.expression.scale.name == "counts" else 2 * study.reader.offset or 1e-30
+    )
+    chosen = pd.Series(values[expressed] if expressed.any() else values).dropna()
+    return float(chosen.median()) if len(chosen) else np.nan
+
+
+def _candidate_columns(table: pd.DataFrame, study: Study, scored: Scored) -> dict[str, Any]:
+    observed, expected = _levels(study, scored, (table["subject"].to_numpy(), table["gene"].to_numpy()))
+    table = table.astype({"subject": np.int32, "gene": np.int32})
+    table = table.assign(direction=DIRECTIONS[table["direction"]], observed=observed, expected=expected)
+    return {
+        name: column.to_numpy(None if column.dtype.kind in "fi" else object) for name, column in table.items()
+    }
