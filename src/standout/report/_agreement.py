@@ -43,6 +43,8 @@ class Agreement:
 
 
 def _comparable(finding: Finding, other: Finding) -> bool:
+    if finding.stands_apart or other.stands_apart:
+        return False
     return finding.unit == other.unit and finding.labels.equals(other.labels)
 
 

@@ -2,9 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 
-from standout import get
 from standout.report._wording import text
 
 
@@ -16,14 +14,13 @@ class Coverage:
     """
 
     def __init__(
-        self, adata: AnnData, about: get.Description, samples: pd.DataFrame, genes: pd.DataFrame
+        self, unit: str, samples: pd.DataFrame, genes: pd.DataFrame, pvalues: pd.DataFrame | None
     ) -> None:
-        self._samples, self._genes, self._unit = samples, genes, about.unit
-        self.n_genes = int((genes["status"] == "tested").sum())
+        self._samples, self._genes, self._unit = samples, genes, unit
         self.left_out = samples.get("left_out", pd.Series("", samples.index)).astype(str)
         self.by_gene = self.by_unit = None
-        if "pvalues" in about.genome_wide:
-            tested = get.pvalues(adata, about.key).notna()
+        if pvalues is not None:
+            tested = pvalues.notna()
             self.by_gene = np.count_nonzero(tested.to_numpy(), axis=0)
             self.by_unit = pd.Series(np.count_nonzero(tested.to_numpy(), axis=1), tested.index)
 

@@ -15,7 +15,8 @@ from standout.report._wording import text
 
 NEAREST = 20
 TOP_GENES = 6
-SHOWN_APART = ("segments",)  # Their calls are not of one gene in one subject, and have sections of their own.
+# Their calls are not of one gene across one subject's regions, so they are compared with no other method's.
+SHOWN_APART = ("segments", "region_outliers")
 
 
 class Finding:
@@ -28,7 +29,10 @@ class Finding:
     def __init__(self, adata: AnnData, key: str) -> None:
         self.key = key
         self.about = about = get.describe(adata, key)
-        self.unit = about.unit
+        self.by_sample = about.unit == "sample"
+        self.unit = "subject" if self.by_sample else about.unit
+        # What there is for each subject or tissue at every gene.
+        self.genome_wide = [] if self.by_sample else about.genome_wide
         self.texts = text("methods").get(about.method, text("methods")["other"])
         name = title(about.method)
         self.name = name if key == about.method else f"{name} ({key})"
@@ -36,16 +40,21 @@ class Finding:
         self.labels = self.samples[self.unit].cat.categories
         self.genes = get.genes(adata, key)
         self.regions = self.samples["region"].cat.categories if "region" in self.samples else pd.Index([])
-        self.coverage = Coverage(adata, about, self.samples, self.genes)
+        self.coverage = Coverage(
+            self.unit,
+            self.samples,
+            self.genes,
+            get.pvalues(adata, key) if "pvalues" in self.genome_wide else None,
+        )
         self.stands_apart = about.method in SHOWN_APART
         self.was_subset = tuple(about.record["shape"]) != adata.shape
 
         rows = get.hits(adata, key, positions=True)
         self.kind = "calls" if about.makes_calls else "ranking"
         self.n_calls = len(rows) if about.makes_calls else 0
-        if rows.empty and "pvalues" in about.genome_wide:
+        if rows.empty and "pvalues" in self.genome_wide:
             self.kind, rows = "nearest", self._nearest(adata)
-        self.rows = rows.drop(columns=[name for name in rows if re.fullmatch(r"mean_\d+", name)])
+        self.rows = rows.drop(columns=[name for name in rows if re.fullmatch(r"mean_\d+|priority", name)])
         self.positions = rows["position"].to_numpy(np.intp)
         if self.kind == "calls" and self.unit == "tissue" and "sharing" not in rows:
             alone = ~self.rows.duplicated(["position", "direction"], keep=False)
@@ -93,7 +102,7 @@ class Finding:
             name.replace("values", "value"): get.values_at(adata, self.key, name, positions).to_numpy()[
                 units, np.arange(len(units))
             ]
-            for name in self.about.genome_wide
+            for name in self.genome_wide
             if name != "calls"
         }
         change = values["log2fc" if "log2fc" in values else "score"]

@@ -24,6 +24,7 @@ def render(template: str, scripts: Sequence[str], **values: Any) -> str:
     return environment.get_template(template).render(
         versions={"standout": __version__, "Python": platform.python_version()}
         | {name: metadata.version(name) for name in LIBRARIES},
+        terms=_wording.text("terms"),
         style=Markup(_static("report.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -89,6 +89,7 @@ class Payload:
         peers = agreement.peers[finding.key] if finding.kind == "calls" else []
         own_score = {"help": finding.texts["score"]} if "score" in finding.texts else {}
         return {
+            "method": finding.about.method,
             "key": finding.key,
             "name": finding.name,
             "unit": finding.unit,
@@ -105,6 +106,7 @@ class Payload:
             "nTested": None if coverage.by_gene is None else packed(coverage.by_gene[self._named]),
             "nTestedOfUnit": None if coverage.by_unit is None else coverage.by_unit.tolist(),
             "untestedUnits": list(coverage.untested_units.items()),
+            "sexes": _sexes(finding),
             "design": self._design(finding),
         }
 
@@ -122,7 +124,7 @@ class Payload:
 
     def _cell_names(self, finding: Finding) -> list[str]:
         """A table that is listed whole holds the calls. Without p-values, only the headline's rest matter."""
-        stored = finding.about.genome_wide
+        stored = finding.genome_wide
         wanted = set(CELLS) if "pvalues" in stored or finding is self._findings[0] else set()
         wanted.discard("calls")
         if self.listed[finding.key] < finding.n_calls:
@@ -147,6 +149,7 @@ class Payload:
         raw = get.raw_expression(adata, users[0].key, genes).to_numpy()
         source = {
             "scale": text("terms")["scales"][scale.name],
+            "floor": float(np.log2(scale.offset)) if scale.offset else None,
             "genes": packed(np.searchsorted(self._named, genes)),
             "raw": packed(raw.T.astype(np.float32, order="C")),
         }
@@ -180,6 +183,12 @@ def _columns(finding: Finding, agreement: Agreement) -> dict[str, Any]:
     if finding.kind == "calls":
         columns |= {f"peer_{number}": same for number, same in enumerate(agreement.shared[finding.key])}
     return columns
+
+
+def _sexes(finding: Finding) -> list[str] | None:
+    if "sex" not in finding.samples:
+        return None
+    return finding.samples.groupby("subject", observed=False)["sex"].first().astype(str).tolist()
 
 
 def _first(values: Any, count: int) -> Any:

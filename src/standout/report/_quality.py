@@ -65,6 +65,8 @@ def sample_checks(finding: Finding) -> list[Check]:
     too_few = f"It needs {FEWEST_GENES} genes."
     if not enough_genes:
         no_swap_check = too_few
+    elif finding.about.parameters.get("against"):
+        no_swap_check = "It needs other subjects' samples, which a saved reference does not hold."
     elif samples.groupby("subject", observed=True)["region"].nunique().max() < 2:
         no_swap_check = "It compares a subject's regions, and each subject has only one."
     else:
@@ -99,8 +101,6 @@ def _tissue_checks(finding: Finding) -> list[Check]:
 
 def _sample_flags(finding: Finding) -> list[Flag]:
     samples = finding.samples
-    excluded = finding.about.parameters["exclude_flagged"]
-    outcome = "Left out of the test" if excluded else "Kept in the test"
     flags = []
     for name, sample in samples[samples["flagged"]].iterrows():
         problem = (
@@ -109,6 +109,7 @@ def _sample_flags(finding: Finding) -> list[Flag]:
             else f"Odd as a whole: {number(sample['odd_score'], 2)} times the usual noise"
         )
         where = f"{sample['subject']}, {sample['region']}" if finding.about.parameters["region"] else ""
+        outcome = "Left out of the test" if sample["left_out"] else "Kept in the test"
         flags.append(Flag(str(name), where, problem, outcome))
     return flags
 
@@ -127,7 +128,7 @@ def _tissue_flags(finding: Finding) -> list[Flag]:
 
 def calibration(adata: AnnData, finding: Finding) -> Calibration | None:
     """None unless every test has a p-value that chance spreads evenly, unlike those of a margin."""
-    if finding.about.record.get("test") == "margin":
+    if finding.about.record.get("test") == "margin" or finding.stands_apart:
         return None
     table = get.quantiles(adata, finding.key)
     if table.empty:

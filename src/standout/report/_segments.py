@@ -26,7 +26,7 @@ class Segments(NamedTuple):
 
 
 def segments(adata: AnnData, findings: Sequence[Finding], subject: str | None = None) -> Segments | None:
-    """Those of the first result that has any, in one subject or in all; None if they were not sought."""
+    """Those of one subject or of all; None if they were not sought."""
     finding = next((finding for finding in findings if finding.about.method == "segments"), None)
     if finding is None:
         return None

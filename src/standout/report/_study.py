@@ -4,12 +4,14 @@ from anndata import AnnData
 
 from standout import get
 from standout.report._agreement import Agreement
+from standout.report._candidates import candidates
 from standout.report._findings import Finding
 from standout.report._names import GeneNames
 from standout.report._page import render
 from standout.report._payload import Payload
 from standout.report._prose import MethodsText
 from standout.report._quality import Quality, calibration
+from standout.report._regions import single_regions
 from standout.report._segments import segments
 
 SCRIPTS = "result verdict columns view drawing marks charts qq values detail takeaway table study"
@@ -17,7 +19,7 @@ SCRIPTS = "result verdict columns view drawing marks charts qq values detail tak
 
 def study_page(adata: AnnData, key: str) -> str:
     findings = [Finding(adata, name) for name in dict.fromkeys([key, *get.results(adata)])]
-    tables = [finding for finding in findings if finding is findings[0] or not finding.stands_apart]
+    tables = [finding for finding in findings if finding is findings[0] or finding.about.method != "segments"]
     names, agreement = GeneNames(adata), Agreement(tables)
     payload = Payload(adata, tables, agreement, names)
     return render(
@@ -30,6 +32,8 @@ def study_page(adata: AnnData, key: str) -> str:
         findings=findings,
         tables=tables,
         segments=segments(adata, findings),
+        single_regions=single_regions(findings),
+        candidates=candidates(adata, findings[0]),
         agreement=agreement,
         payload=payload,
         quality=Quality(findings),

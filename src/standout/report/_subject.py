@@ -79,7 +79,6 @@ def subject_page(adata: AnnData, key: str, subject: str) -> str:
         withholds_segments=bool(keys and not apart),
         noun=names.noun,
         about=finding.texts["about"],
-        terms=text("terms"),
         methods=MethodsText(adata, [finding, *apart], names, anonymous=True),
     )
 

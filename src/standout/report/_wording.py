@@ -52,8 +52,11 @@ def chance(value: float) -> str:
     return f"{value:#.2g}" if 0 < value < 1 else number(value)
 
 
-def level(log2: float) -> str:
-    return "\N{EN DASH}" if math.isnan(log2) else f"{log2:z.2f}".replace("-", "\N{MINUS SIGN}")
+def level(value: float) -> str:
+    """An expression value, which may be a logarithm or a count."""
+    if math.isnan(value):
+        return "\N{EN DASH}"
+    return format(value, "z.2f" if abs(value) < 100 else ",.0f").replace("-", "\N{MINUS SIGN}")
 
 
 def percent(share: float) -> str:
@@ -73,6 +76,8 @@ def fold(log2fc: float) -> str:
 
 def times(log2fc: float) -> str:
     """A change as tables give it, with a triangle for its direction."""
+    if math.isnan(log2fc):
+        return "\N{EN DASH}"
     return fold(log2fc).replace("-fold", "\N{MULTIPLICATION SIGN} ") + ("▲" if log2fc > 0 else "▼")
 
 

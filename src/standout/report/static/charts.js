@@ -22,6 +22,10 @@ const pointsOf = (values) =>
 const group = (entry, attributes, ...parts) =>
   svg("g", { "data-label": entry.label, ...attributes }, svg("title", {}, entry.label), parts);
 
+/** A call of one region marks that region alone. */
+const inRegion = (entry, region) =>
+  entry.calledRegions?.includes(region) === false ? { ...entry, called: false } : entry;
+
 /** One trace a subject, across the regions. */
 function profileChart(width, entries, regions, description) {
   const traces = entries
@@ -33,7 +37,9 @@ function profileChart(width, entries, regions, description) {
     .filter(({ points, leftOut }) => points.length || leftOut.length)
     .sort((a, b) => weight(a) - weight(b));
   const chosen = traces.find((trace) => trace.expected);
-  const expected = chosen ? chosen.points.map(([region]) => [region, chosen.expected[region]]) : [];
+  const expected = chosen
+    ? pointsOf(chosen.expected).filter(([region]) => chosen.cells[region].log2.length)
+    : [];
   const names = shortNames(mostMarked(traces), width < 420 ? 10 : 16);
   const [left, top, bottom] = [44, 8, 236];
   const right = width - 22 - longest([...names.values()]) * 1.1;
@@ -59,7 +65,8 @@ function profileChart(width, entries, regions, description) {
           stroke: colourOf(trace),
           "stroke-width": trace.chosen ? 2.6 : 1,
         }),
-        dotted && points.map((point) => marker(trace, ...point, 1.8)),
+        dotted &&
+          points.map((point, place) => marker(inRegion(trace, trace.points[place][0]), ...point, 1.8)),
       ),
       placed(trace.leftOut).map((point) => cross(...point)),
     );

@@ -42,6 +42,8 @@ function columnsOf(result) {
     });
   const hidden = [
     result.kindColumn,
+    "region",
+    "regions",
     unit && "log2fc",
     result.columns.qvalue && "pvalue",
     result.regions.length === 1 && "regions_supporting",
@@ -49,7 +51,7 @@ function columnsOf(result) {
   ];
   const statistics = [...new Set([...LEADING_STATISTICS, ...shownStatistics(result)])]
     .filter((name) => name in result.columns && !hidden.includes(name))
-    .slice(0, unit ? 2 : 4);
+    .slice(0, !unit ? 4 : result.regions.length === 1 && result.columns.consequence ? 1 : 2);
   return [
     column("place", { style: "number extra muted", key: (row) => row, cell: (row) => whole(row + 1) }),
     column("gene", {
@@ -65,6 +67,7 @@ function columnsOf(result) {
         key: (row) => result.units[unit[row]].toLowerCase(),
         cell: (row) => breakable(result.units[unit[row]]),
       }),
+    result.columns.region && statistic("region", ""),
     unit &&
       column("change", {
         style: "number",
@@ -74,7 +77,19 @@ function columnsOf(result) {
       }),
     ...statistics.map((name, place) => statistic(name, place ? "extra" : "")),
     result.kinds.length && statistic(result.kindColumn, "extra"),
+    result.columns.consequence &&
+      column("consequence", {
+        label: "Variant",
+        style: "label extra",
+        descending: true,
+        key: (row) => result.value("consequence", row),
+        cell: (row) => [
+          result.value("consequence", row).replaceAll("_", " "),
+          result.columns.zygosity && html("small", {}, " ", result.value("zygosity", row)),
+        ],
+      }),
     result.peers.length &&
+      !result.columns.consequence &&
       column("agree", {
         style: "number extra",
         descending: true,

@@ -6,10 +6,12 @@ function showDetail(result, pair, choose) {
   panel.hidden = !pair;
   if (panel.hidden) return;
   const { gene } = pair;
-  const entries = result.entries(gene);
+  const entries = result.entries(gene, pair.region);
   const chosen = entries[pair.unit] ?? nearest(entries);
   for (const entry of entries) entry.chosen = entry === chosen;
-  const verdict = chosen ? unitVerdict(result, gene, chosen) : geneVerdict(result, gene, entries);
+  const verdict = chosen
+    ? unitVerdict(result, gene, entries, chosen.unit)
+    : geneVerdict(result, gene, entries);
   const plot = html("div", { id: "plot" });
   const isPlotted = Boolean(entries[0].cells);
   const title = `${geneName(gene)} ${geneId(gene) && `(${geneId(gene)})`}`.trim();
@@ -23,7 +25,7 @@ function showDetail(result, pair, choose) {
     html("div", { class: "heading" }, heading(gene), isPlotted && button("Save plot", save)),
     html("p", { id: "verdict" }, verdict, otherProbes(gene)),
   );
-  const statistics = facts(result, chosen?.row ?? result.rowsOf(gene).get(undefined), chosen);
+  const statistics = facts(result, chosen?.row ?? result.rowsOf(gene).get(undefined)?.[0], chosen);
   if (!isPlotted) {
     const advice =
       "This gene's plot and values were left out to keep the file small. The results file has them.";
@@ -32,9 +34,8 @@ function showDetail(result, pair, choose) {
   }
 
   const medians = setLevels(entries);
-  if (Number.isFinite(chosen?.log2fc) && Number.isFinite(chosen.level)) {
-    chosen.expected = medians.map((level) => level + chosen.level - chosen.log2fc);
-  }
+  if (Number.isFinite(chosen?.log2fc) && Number.isFinite(chosen.level))
+    chosen.expected = expectedOf(result, chosen, medians);
   panel.append(
     plot,
     html("p", { class: "legend" }, plotNote(result, chosen)),
@@ -50,6 +51,14 @@ function showDetail(result, pair, choose) {
   hintAtScrolling(byId("values"));
   const line = byId("values").querySelector("tr.chosen");
   if (line) byId("values").scrollTop = line.offsetTop - byId("values").clientHeight / 2;
+}
+
+/** In each region, the level from which the entry's change is measured: shaped as the regions' medians. */
+function expectedOf(result, { row, cells, level, log2fc, calledRegions }, medians) {
+  const inOneRegion = (region) =>
+    result.regions[region] === result.regionOf(row) ? mean(cells[region].log2) : NaN;
+  const levels = medians.map((median, region) => (calledRegions ? inOneRegion(region) : median + level));
+  return levels.map((own) => Math.max(own - log2fc, result.source.floor ?? -Infinity));
 }
 
 function heading(gene) {
@@ -87,7 +96,9 @@ function facts(result, row, entry) {
     return html(
       "dl",
       {},
-      shownStatistics(result).map((name) => fact(name, result.text(name, row))),
+      shownStatistics(result)
+        .filter((name) => result.value(name, row) !== "")
+        .map((name) => fact(name, result.text(name, row))),
     );
   const known = ["log2fc", "pvalue", "qvalue"].filter((name) => Number.isFinite(entry?.[name]));
   return html(

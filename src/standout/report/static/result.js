@@ -73,13 +73,19 @@ class Result {
       .map((key) => Result.of(key).name);
   }
 
-  /** The rows at this gene, by unit. A ranking's row stands under `undefined`. */
+  /** The rows at this gene, by unit: one, or one for each region. A ranking's stands under `undefined`. */
   rowsOf(gene) {
     const { gene: genes, unit } = this.columns;
     const rows = new Map();
-    for (let row = genes.indexOf(gene); row >= 0; row = genes.indexOf(gene, row + 1))
-      rows.set(unit?.[row], row);
+    for (let row = genes.indexOf(gene); row >= 0; row = genes.indexOf(gene, row + 1)) {
+      rows.set(unit?.[row], [...(rows.get(unit?.[row]) ?? []), row]);
+    }
     return rows;
+  }
+
+  /** The region of a call that was made in only one. */
+  regionOf(row) {
+    return this.columns.region && this.value("region", row);
   }
 
   /** Why the method left the whole gene out, if it did. */
@@ -90,8 +96,9 @@ class Result {
   /**
    * What the page holds of each unit at a gene: its `row`, `log2fc`, `pvalue` and `qvalue`; whether it is
    * `called`, `up`, a `nearMiss` or called by `others`; and its `cells`, unless the gene's values did not fit.
+   * A method that calls single regions gives the `calledRegions`, and prefers the row of `region`.
    */
-  entries(gene) {
+  entries(gene, region) {
     const place = this.plotted.indexOf(gene);
     const part = (length) => [place * length, (place + 1) * length];
     const stored = place < 0 ? {} : unpackAll(this.cells, ...part(this.units.length));
@@ -100,7 +107,8 @@ class Result {
     const peers = this.peers.map(Result.of).filter((peer) => peer.kind === "calls");
     const rowsOfPeers = peers.map((peer) => peer.rowsOf(gene));
     return this.units.map((label, unit) => {
-      const row = rows.get(unit);
+      const own = rows.get(unit) ?? [];
+      const row = own.find((row) => this.regionOf(row) === region) ?? own[0];
       const value = (name) => this.columns[name]?.[row] ?? stored[name]?.[unit];
       const [log2fc, pvalue, qvalue] = ["log2fc", "pvalue", "qvalue"].map(value);
       const call = Math.round(stored.calls?.[unit] ?? 0);
@@ -108,6 +116,7 @@ class Result {
       return {
         ...{ unit, label, row, log2fc, pvalue, qvalue, called, cells: cells[unit] },
         up: row === undefined ? (call || log2fc) > 0 : Boolean(this.columns.up[row]),
+        calledRegions: this.columns.region && own.map((row) => this.regions.indexOf(this.regionOf(row))),
         nearMiss: !called && pvalue < NEAR_MISS,
         others: peers.filter((_, peer) => rowsOfPeers[peer].has(unit)).map(({ name }) => name),
       };

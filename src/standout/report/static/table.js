@@ -1,7 +1,7 @@
 // The table of hits and its form. Only one page of rows is ever in the document, so its length costs little.
 
 const PAGE = 20;
-const NOTHING_CHOSEN = { gene: "", for: "" };
+const NOTHING_CHOSEN = { gene: "", for: "", region: "" };
 
 /** The other sections' lists follow the subject that is chosen under Hits, and say so. */
 function narrowSections(label) {
@@ -53,12 +53,11 @@ class HitsTable {
     byId("glossary").replaceChildren(...glossary(view.result, view.columns));
 
     const { result, settings } = view;
-    const { gene, unit } = result.columns;
     const isChosen = (pair) =>
-      DATA.genes.ids[pair.gene] === settings.gene && result.units[pair.unit] === (settings.for || undefined);
-    const place = settings.gene
-      ? view.rows.findIndex((row) => isChosen({ gene: gene[row], unit: unit?.[row] }))
-      : 0;
+      DATA.genes.ids[pair.gene] === settings.gene &&
+      result.units[pair.unit] === (settings.for || undefined) &&
+      (!settings.region || pair.region === settings.region);
+    const place = settings.gene ? view.rows.findIndex((_, place) => isChosen(this.pairAt(place))) : 0;
     const asked = place < 0 && {
       gene: DATA.genes.ids.indexOf(settings.gene),
       unit:
@@ -119,7 +118,7 @@ class HitsTable {
     const answer = ({ gene, unit }) => {
       const entries = result.entries(gene);
       const verdict =
-        unit === undefined ? geneVerdict(result, gene, entries) : unitVerdict(result, gene, entries[unit]);
+        unit === undefined ? geneVerdict(result, gene, entries) : unitVerdict(result, gene, entries, unit);
       const show = () => {
         this.choosePair({ gene, unit });
         this.revealDetail();
@@ -156,14 +155,16 @@ class HitsTable {
   pairAt(place) {
     const row = this.view.rows[place];
     const { gene, unit } = this.view.result.columns;
-    return row === undefined ? undefined : { gene: gene[row], unit: unit?.[row] };
+    return row === undefined
+      ? undefined
+      : { gene: gene[row], unit: unit?.[row], region: this.view.result.regionOf(row) };
   }
 
   /** Put a gene and unit in the panel, and mark their row if this page has it. */
   inspect(pair) {
     for (const line of this.body.rows) {
       const own = this.pairAt(this.start + line.sectionRowIndex);
-      const chosen = own.gene === pair.gene && own.unit === pair.unit;
+      const chosen = own.gene === pair.gene && own.unit === pair.unit && own.region === pair.region;
       line.classList.toggle("chosen", chosen);
       line.querySelector("button").ariaCurrent = String(chosen);
     }
@@ -171,7 +172,11 @@ class HitsTable {
   }
 
   choosePair(pair) {
-    this.view.set({ gene: DATA.genes.ids[pair.gene], for: this.view.result.units[pair.unit] });
+    this.view.set({
+      gene: DATA.genes.ids[pair.gene],
+      for: this.view.result.units[pair.unit],
+      region: pair.region,
+    });
     this.inspect(pair);
   }
 

@@ -3,7 +3,7 @@
 const NOT_HELD = "This page is too small to hold";
 
 /** Why a unit was not tested at a gene that the method did test; empty if it was, or if that is not known. */
-function whyUnitUntested(result, { label, cells, pvalue, called }) {
+function whyUnitUntested(result, { unit, label, cells, pvalue, called }, entries) {
   if (result.untestedUnits.has(label)) return result.untestedUnits.get(label);
   if (!cells || called || pvalue >= 0) return "";
   if (cells.every(({ samples }) => samples.every(({ undetected }) => undetected)))
@@ -14,6 +14,12 @@ function whyUnitUntested(result, { label, cells, pvalue, called }) {
   if (!nRegions) return "it has no measured value there";
   if (nRegions < result.fewestRegions)
     return `it has values in ${counted(nRegions, "region")}, and ${result.name} needs ${result.fewestRegions}`;
+  const sexes = new Set(
+    entries.filter((entry) => entry.pvalue >= 0).map((entry) => result.sexes?.[entry.unit]),
+  );
+  const [only] = sexes;
+  if (only && sexes.size === 1 && only !== result.sexes[unit])
+    return `this gene is judged only in ${only} subjects`;
   return Number.isNaN(pvalue)
     ? "the other values in its regions are too few, or too nearly equal, to judge it by"
     : "";
@@ -22,19 +28,36 @@ function whyUnitUntested(result, { label, cells, pvalue, called }) {
 const onlyCandidates = (result, qvalue) =>
   result.limited && !(qvalue >= 0) ? " Only candidate genes could be called." : "";
 
+/** What the test of single regions says of a subject that this result does not call. */
+function inSingleRegions(result, gene, label) {
+  const key = DATA.results.find(({ method }) => method === "region_outliers")?.key;
+  if (!key || key === result.key) return "";
+  const single = Result.of(key);
+  const rows = single.rowsOf(gene).get(single.units.indexOf(label)) ?? [];
+  const changes = rows.map(
+    (row) => `${changeInWords(single.columns.log2fc[row])} in ${single.regionOf(row)}`,
+  );
+  return rows.length ? ` Taken one region at a time, it is ${series(changes)}.` : "";
+}
+
 /** One subject or tissue at a gene. */
-function unitVerdict(result, gene, entry) {
+function unitVerdict(result, gene, entries, unit) {
+  const entry = entries[unit];
   const { label, log2fc, pvalue, qvalue, up, row, others } = entry;
   if (entry.called) {
     const agreeing = row === undefined ? others : result.agreeing(row);
     const alone = result.peers.length && row !== undefined ? " No other method calls it." : "";
     const support = agreeing.length ? ` Also called by ${series(agreeing)}.` : alone;
-    return `${capitalised(changeInWords(log2fc, up))} in ${label}.${support}`;
+    const where = result.regionOf(row)
+      ? `${label}, ${result.regionOf(row)}: ${result.value("kind", row)}`
+      : label;
+    return `${capitalised(changeInWords(log2fc, up))} in ${where}.${support}`;
   }
-  const elsewhere = others.length ? ` Called by ${series(others)}.` : "";
+  const elsewhere =
+    (others.length ? ` Called by ${series(others)}.` : "") + inSingleRegions(result, gene, label);
   if (result.whyNotTested(gene))
     return `Left out by ${result.name}. ${result.whyNotTested(gene)}${elsewhere}`;
-  const cause = whyUnitUntested(result, entry);
+  const cause = whyUnitUntested(result, entry, entries);
   if (cause) return `Not tested in ${label}: ${cause}.${elsewhere}`;
   if (pvalue >= 0) {
     const change = Number.isFinite(log2fc) ? `${changeInWords(log2fc)}, ` : "";
@@ -61,7 +84,7 @@ function unitCoverage(result, unit) {
 function geneVerdict(result, gene, entries) {
   if (result.whyNotTested(gene)) return `Left out by ${result.name}. ${result.whyNotTested(gene)}`;
   if (result.kind === "ranking") {
-    const row = result.rowsOf(gene).get(undefined);
+    const row = result.rowsOf(gene).get(undefined)?.[0];
     return row === undefined
       ? `Below the ${whole(result.length)} that this page lists.`
       : `Number ${whole(row + 1)} of ${whole(result.total)} in the ranking.`;

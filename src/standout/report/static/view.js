@@ -31,7 +31,7 @@ const FILTERS = {
   },
 };
 
-/** `settings` are texts: method, search, each filter, sort, order, and the chosen gene and whom it is `for`. */
+/** `settings` are texts: method, search, each filter, sort, order, and the chosen gene, `for` whom, and region. */
 class View {
   #timer;
 
@@ -94,7 +94,7 @@ class View {
     const pairs = this.search.clauses.flatMap(({ asked, units }) => {
       const wanted = units ? [...units] : [filtered ? result.units.indexOf(settings.in) : undefined];
       return asked.flatMap((gene) => {
-        const rows = new Map([...result.rowsOf(gene)].filter(([, row]) => shown.has(row)));
+        const rows = new Map([...result.rowsOf(gene)].filter(([, own]) => own.some((row) => shown.has(row))));
         const isShown = (unit) => (unit === undefined ? rows.size : rows.has(unit));
         return wanted.filter((unit) => !isShown(unit)).map((unit) => ({ gene, unit }));
       });
