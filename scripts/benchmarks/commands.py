@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.timing import STANDOUT, Effort, Row, duration, figure, gigabytes, launch, size
+from benchmarks.timing import STANDOUT, Effort, Row, duration, figure, gigabytes, launch, on_chromosomes, size
 
 import standout as so
 
@@ -21,7 +21,7 @@ def rows(effort: Effort) -> Iterator[Row]:
         ("tissues", panel, 20_000, {"n_tissues": 50, "n_replicates": 40}),
     ):
         adata = simulate(n_genes=effort.genes(genes), **design)
-        so.write(adata, source := Path("input.h5ad"))
+        so.write(on_chromosomes(adata), source := Path("input.h5ad"))
         job = [*STANDOUT, command, source, "-o", "out"]
         cost = min(launch(job), effort.process(job))  # The first run may compile.
         added = Path("out/results.h5ad").stat().st_size - source.stat().st_size

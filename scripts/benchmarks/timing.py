@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from anndata import AnnData
 
 MOST_RUNS = 5
@@ -75,6 +76,14 @@ def launch(command: list[str | Path], cap_bytes: int = 0) -> Cost:
 
 def without_results(adata: AnnData) -> Callable[[], AnnData]:
     return lambda: AnnData(adata.X, obs=adata.obs.copy(), var=adata.var.copy())
+
+
+def on_chromosomes(adata: AnnData) -> AnnData:
+    """Spread its genes evenly over 22 chromosomes."""
+    order = np.arange(adata.n_vars)
+    adata.var["chromosome"] = (order * 22 // adata.n_vars + 1).astype(str)
+    adata.var["start"], adata.var["end"] = order * 10**5, order * 10**5 + 10**4
+    return adata
 
 
 def size(adata: AnnData) -> str:

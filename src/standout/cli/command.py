@@ -3,11 +3,10 @@
 import contextlib
 import functools
 import importlib.util
-import re
 import shlex
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,6 @@ from standout.errors import UNSET, StandoutError, options_spelt_by, require
 
 METHOD = "standout.method"  # Where click's context holds the name of the method that is running.
 FLAG_OF = {"backed": "stream"}
-OPTION = re.compile(r"(?<![\w.'])(?P<name>[a-z_]+)=(?:(?P<word>True|False|None)|(?P<value>(?=['\"\d])))?")
 
 
 class Command(click.Command):
@@ -37,18 +35,17 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         settings.threads = ctx.params.pop("threads") or settings.threads
         settings.verbose = not ctx.params.pop("quiet")
-        reword = functools.partial(self.with_flags, ctx)
         try:
             with (
                 options_spelt_by(functools.partial(self.flag, ctx)),
                 so.io.protecting(_inputs(ctx.params)),
-                _each_note_once(reword),
+                _each_note_once(),
                 _interrupt_on_terminate(),
                 _cluster(ctx.params.pop("scheduler")),
             ):
                 return super().invoke(ctx)
         except StandoutError as error:
-            raise click.ClickException(reword(str(error))) from error
+            raise click.ClickException(str(error)) from error
         except MemoryError as error:
             raise click.ClickException(
                 "Out of memory. An h5ad or Zarr file can be run with --stream."
@@ -71,27 +68,6 @@ class Command(click.Command):
         method = ctx.meta.get(METHOD) if "changes" in own else None
         return f"--set {method}.{name}={text}" if method and name in options_of(method) else None
 
-    def with_flags(self, ctx: click.Context, message: str) -> str:
-        """Turn the library's `group=` and `scale='log2'` into `--group` and `--scale 'log2'`.
-
-        An option of the running method that has no flag becomes `--set METHOD.OPTION=`.
-        """
-        flags = {
-            param.name: max(param.opts, key=len) for param in self.params if isinstance(param, click.Option)
-        }
-        method = ctx.meta.get(METHOD) if "changes" in flags else None
-        settable = options_of(method) if method else {}
-
-        def as_flag(match: re.Match[str]) -> str:
-            name, word = match["name"], match["word"]
-            if name == "backed" and "stream" in flags:
-                return "--stream" if word == "True" else "--no-stream"
-            if name in flags:
-                return flags[name] + (" none" if word == "None" else " " * (match["value"] is not None))
-            return f"--set {method}.{match[0]}" if name in settable else match[0]
-
-        return OPTION.sub(as_flag, message)
-
 
 def _inputs(arguments: dict[str, Any]) -> Iterator[Path]:
     """Every path that the command was given, but its output."""
@@ -110,7 +86,7 @@ def _typed(value: object) -> str:
 
 
 @contextlib.contextmanager
-def _each_note_once(reword: Callable[[str], str]) -> Iterator[None]:
+def _each_note_once() -> Iterator[None]:
     """Several methods run on the same data, and would each say the same of it."""
     said: set[str] = set()
 
@@ -118,7 +94,6 @@ def _each_note_once(reword: Callable[[str], str]) -> Iterator[None]:
         note = record.getMessage()
         new = note not in said
         said.add(note)
-        record.msg, record.args = reword(note), ()
         return new
 
     log.addFilter(is_new)
