@@ -8,12 +8,12 @@ import argparse
 import contextlib
 import tempfile
 
-from benchmarks import cells, commands, growth, gtex, peers, storage
+from benchmarks import cells, commands, growth, gtex, patient, peers, storage
 from benchmarks.timing import Effort
 
 import standout as so
 
-USUAL = {"peers": peers, "commands": commands, "storage": storage, "growth": growth}
+USUAL = {"peers": peers, "commands": commands, "patient": patient, "storage": storage, "growth": growth}
 PARTS = USUAL | {"gtex": gtex, "cells": cells}
 
 
