@@ -18,7 +18,11 @@ def cohort():
 def test_the_calls_lead_as_in_the_hits_and_the_rest_follow_by_pvalue(cohort):
     hits = so.get.hits(cohort, KEY)
     subject = hits["subject"].mode()[0]
-    own = hits[hits["subject"] == subject].drop(columns="subject").reset_index(drop=True)
+    own = (
+        hits[hits["subject"] == subject]
+        .drop(columns=["subject", "spread", "detectable_fold"])
+        .reset_index(drop=True)
+    )
     table = so.get.ranking(cohort, KEY, subject)
     assert sorted(table["gene"]) == sorted(cohort.var_names)
     pd.testing.assert_frame_equal(
@@ -52,6 +56,43 @@ def test_observed_is_the_subjects_own_level(cohort):
     table = so.get.ranking(cohort, KEY, subject).set_index("gene")
     own = cohort[cohort.obs["subject"] == subject].to_df()
     assert table["observed"].between(own.min()[table.index] - 1e-2, own.max()[table.index] + 1e-2).all()
+
+
+@pytest.mark.parametrize("scale", ["counts", "linear", "log10"])
+def test_a_gene_has_the_same_levels_called_or_not(scale):
+    adata = so.datasets.simulate(
+        n_subjects=30, n_regions=1, n_genes=500, n_outliers=60, fold=8, counts=scale == "counts"
+    )
+    adata.X = {"counts": adata.X, "linear": 2.0 ** np.minimum(adata.X, 30), "log10": adata.X * np.log10(2)}[
+        scale
+    ]
+    so.tl.subject_outliers(adata, scale=scale)
+    so.tl.subject_outliers(adata, scale=scale, fdr=1e-300, key_added="none")
+    hits = so.get.hits(adata, KEY)
+    own = hits[hits["subject"] == hits["subject"].mode()[0]].set_index("gene")
+    table = so.get.ranking(adata, "none", own["subject"].iloc[0]).set_index("gene").loc[own.index]
+    assert not table["called"].any()
+    for name in ("observed", "expected"):
+        assert list(table[name]) == pytest.approx(list(own[name]), rel=1e-3, abs=1e-3)
+
+
+def test_a_noisy_patient_has_a_wider_spread_and_the_detectable_change_is_detected():
+    adata = so.datasets.simulate(n_subjects=61, n_regions=1, n_genes=2000, n_outliers=0)
+    reference, patient = so.reference.fit(adata[1:].copy(), scale="log2"), adata[:1].copy()
+    patient.X += np.random.default_rng(0).normal(0, 0.4, patient.shape)
+    subject, genes = patient.obs["subject"].iloc[0], patient.var_names[::20]
+    so.tl.subject_outliers(patient, against=reference, candidates={subject: dict.fromkeys(genes, "down")})
+    table = so.get.ranking(patient, KEY, subject).set_index("gene")
+    assert set(table.index[table["candidate"]]) == set(genes)
+    assert table["spread"].median() > 1.2 * so.get.genes(patient, KEY)["spread"].median()
+    assert (table["log2fc"].abs() < 1.96 * table["spread"]).mean() == pytest.approx(0.95, abs=0.04)
+
+    patient.X[0, ::20] -= np.log2(table.loc[genes, "detectable_fold"].to_numpy())
+    so.tl.subject_outliers(patient, against=reference, candidates={subject: dict.fromkeys(genes, "down")})
+    # Each would have to pass alone, without the others' help.
+    assert (so.get.candidates(patient, KEY)["pvalue"] <= 0.05 / len(genes)).mean() == pytest.approx(
+        0.8, abs=0.17
+    )
 
 
 def test_it_names_what_it_cannot_rank(cohort):

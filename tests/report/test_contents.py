@@ -4,6 +4,7 @@ import html
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import anndata
 import numpy as np
@@ -54,6 +55,18 @@ def test_the_paragraph_gives_the_parameters_that_were_used(read, cohort):
     paragraph = read(cohort, "methods")
     for phrase in ("allowed for age", "rate of 10%", "2.5-fold", "in region1 and region2", "Yekutieli 2001"):
         assert phrase in paragraph
+
+
+def test_a_file_of_format_1_is_described_as_the_test_that_made_it(read, cohort, tmp_path):
+    old = so.read(Path(__file__).parents[1] / "reference" / "format-1" / "results.h5ad")
+    for subject in (None, old.obs["subject"].iloc[-1]):
+        paragraph = read(old, "methods", subject=subject)
+        assert "each against the reference group" in paragraph
+        assert not re.search(
+            "moderated|further carriers|gap to them|beyond every other|Sex-linked", paragraph
+        )
+    assert "by a robust t-test, with variances" in read(old, "methods")
+    assert re.search("moderated t-test.*further carriers", read(cohort, "methods"))
 
 
 def test_a_method_without_a_text_is_still_described(read, cohort):

@@ -112,3 +112,58 @@ def test_the_command_keeps_the_studys_report_and_other_subjects(flu, tmp_path):
     pages = {path.name for path in tmp_path.glob("*.html")}
     assert pages == {"report.html", "report-..%2FA%2F1.html", "report-.._A_1.html"}
     assert labels_in(tmp_path / "report-.._A_1.html", others_labels(adata, ".._A_1")) == set()
+
+
+@pytest.fixture(scope="module")
+def patient():
+    """Scored alone against a saved reference, with a knock-out, a quiet candidate and an unmeasured one."""
+    adata = so.datasets.simulate(n_subjects=31, n_regions=1, n_genes=600, n_outliers=0)
+    own = adata[:1].copy()
+    own.X[0, 0] -= 4
+    own.X[0, 2] = np.nan
+    given = {"subject": own.obs["subject"].iloc[0], "gene": own.var_names[:3], "direction": "down"}
+    given |= {"variant": "19:6361914 C>T", "consequence": "stop_gained", "zygosity": "homozygous"}
+    reference = so.reference.fit(adata[1:].copy(), scale="log2")
+    so.tl.subject_outliers(own, against=reference, candidates=pd.DataFrame(given))
+    return own
+
+
+def test_a_patient_alone_gets_candidates_a_usual_range_and_the_fit(show, patient):
+    subject = patient.obs["subject"].iloc[0]
+    table, page = so.get.ranking(patient, KEY, subject).set_index("gene"), show(patient, subject=subject)
+    lost, quiet, unmeasured = (
+        words(page, f"#candidates tbody:has-text('{gene}')") for gene in patient.var["symbol"][:3]
+    )
+    best, next_best = table.loc[patient.var_names[0]], table.loc[patient.var_names[1]]
+    assert f"{best.observed:.2f} {best.expected:.2f}" in lost and "not called" not in lost
+    assert "19:6361914 C>T; stop gained; homozygous; a fall is expected" in lost
+    assert f"{next_best.detectable_fold:.2g}\N{MULTIPLICATION SIGN} not called" in quiet
+    assert "not tested" in unmeasured
+    assert page.locator("#ranked tbody rect").first.bounding_box()["width"] > 5
+    assert f"{so.get.samples(patient, KEY)['likeness'].iloc[0]:.2f}" in words(page, "#quality")
+    assert "against a saved reference of 30 subjects" in words(page, "#paragraph")
+
+
+def test_the_studys_page_shows_a_patients_variants_and_fit(show, patient):
+    page = show(patient)
+    assert "stop gained homozygous" in words(page, "#table tbody tr")
+    assert "its usual range" in page.text_content("#plot .keys")
+    assert [row.split("\t")[2] for row in page.locator("#candidates tbody tr").all_inner_texts()] == [
+        "called",
+        "not called",
+        "not tested",
+    ]
+    assert page.locator("#fit tbody tr").count() == 1
+    assert "which a saved reference does not hold" in words(page, "#checks")
+
+
+def test_other_subjects_variants_stay_out(flu, tmp_path):
+    adata = flu.copy()
+    given = pd.DataFrame(
+        {"subject": ["flu005", "flu012"], "gene": "GSTT1", "variant": ["own-variant", "their-variant"]}
+    )
+    so.tl.subject_outliers(adata, scale="log2", candidates=given)
+    so.tl.region_outliers(adata, scale="log2")
+    for subject, own in (("flu005", {"own-variant"}), ("flu001", set())):
+        so.report.write(adata, tmp_path / "own.html", subject=subject)
+        assert labels_in(tmp_path / "own.html", {*given["variant"], *others_labels(adata, subject)}) == own

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from report_pages import column, downloaded, first_page, listed, read_tsv, words
+from report_pages import column, downloaded, first_page, listed, read_tsv, search, words
 
 import standout as so
 
@@ -62,3 +62,32 @@ def test_a_subject_that_median_z_drops_is_not_shown_as_clean(show):
     adata.X[np.ix_(adata.obs["subject"] == subject, range(100))] += 8
     so.tl.median_z(adata, scale="log2")
     assert "so many outliers" in words(show(adata, address=f"#in={subject}"), "#answers")
+
+
+def test_a_change_in_one_region_stands_apart_as_unconfirmed(show):
+    adata = so.datasets.simulate(n_subjects=20, n_regions=4, n_genes=400, n_outliers=4, fold=16)
+    gene = np.flatnonzero(~adata.layers["truth"].any(axis=0))[0]
+    adata.X[1, gene] -= 6
+    so.tl.subject_outliers(adata, scale="log2")
+    so.tl.region_outliers(adata, scale="log2")
+    symbol, (subject, region) = adata.var["symbol"].iloc[gene], adata.obs.iloc[1][["subject", "region"]]
+    page = show(adata)
+    assert symbol not in column(page, "Gene")
+    assert f"lower than expected in {region}" in search(page, f"{symbol} {subject}")
+    page.locator("#regions").get_by_role("link", name=symbol).click()
+    assert f"in {subject}, {region}: unconfirmed" in page.inner_text("#verdict")
+    assert page.locator(f"#plot [data-label={subject}] .call").count() == 1
+    own = show(adata, subject=subject)
+    assert f"{symbol} {region}" in words(own, "#regions")
+    assert "which is unconfirmed" in search(own, symbol)
+
+
+def test_private_hits_lead_and_each_kind_can_be_listed(show, flu, hits):
+    page = show(flu)
+    assert (
+        page.locator("#strongest a").first.inner_text() == hits.query("kind == 'private'")["symbol"].iloc[0]
+    )
+    page.locator("#summary").get_by_role("link", name="recurrent").click()
+    assert listed(page) == first_page(hits.query("kind == 'recurrent'"))
+    regions = hits.loc[hits["kind"] == "recurrent", "regions"].iloc[0]
+    assert f"Backed by {regions}" in words(page, "#detail dl")

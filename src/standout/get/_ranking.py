@@ -9,15 +9,29 @@ from numpy.typing import NDArray
 
 from standout._docs import RESULTS, document
 from standout.errors import require
-from standout.get._hits import SINGULAR, best_first, genes
-from standout.get._matrices import cell_names, cell_values
+from standout.get._candidates import candidates
+from standout.get._hits import SINGULAR, genes, hits
+from standout.get._matrices import cell_values
 from standout.get._samples import samples
 from standout.model.expression import Expression
 from standout.model.scale import Block
 from standout.model.stored import Stored
 
 FEWEST_OTHERS = 4  # A spread of fewer subjects would nearly give their values away.
-LEADING = ("called", "direction", "observed", "expected", "spread", "log2fc", "score", "pvalue", "qvalue")
+TELLING_SCORES = (0.3, 1.5)  # Nearer zero a score is mostly rounding; further out, the tail's shape counts.
+FEWEST_TELLING = 20
+LEADING = (
+    "gene",
+    "symbol",
+    "called",
+    "direction",
+    "observed",
+    "expected",
+    "log2fc",
+    "spread",
+    "pvalue",
+    "qvalue",
+)
 
 
 @document(RESULTS)
@@ -36,10 +50,14 @@ def ranking(adata: AnnData, key: str, subject: str, *, positions: bool = False) 
 
     Returns
     -------
-    A row for each gene. The calls come first, in the order of `get.hits`; then the other tested genes by
-    p-value; then those that were not tested in this subject, whose `rank` is NaN and whose `status` says why.
-    `observed` and `expected` are log2 values, and `spread` is the standard deviation of an ordinary subject
-    around `expected`. The other columns are those of `get.hits`. No row holds a value of another subject.
+    pandas.DataFrame
+        A row for each gene. The calls come first, in the order of `get.hits`; then the other tested genes by
+        p-value; then those not tested in this subject, whose `rank` is NaN and whose `status` says why.
+        `observed` and `expected` are in the units of the input. `spread` is the standard deviation of
+        `log2fc` where there is no outlier, and `detectable_fold` the change that would be called about four
+        times in five; unlike those of `get.hits`, both allow for this subject's own regions and noise.
+        `candidate` marks the subject's own candidates, whose `detectable_fold` is that among them. The other
+        columns are those of `get.hits` and `get.candidates`. No row holds a value of another subject.
 
     Examples
     --------
@@ -54,57 +72,107 @@ def ranking(adata: AnnData, key: str, subject: str, *, positions: bool = False) 
         f"Only the subject test ranks all of a subject's genes, and {key!r} is from "
         f"{stored.record['method']}. Run so.tl.subject_outliers.",
     )
-    units = stored.units
-    unit = units.positions(subject, "subject")[0]
-    own = {
-        SINGULAR.get(name, name): cell_values(stored, name, units.first_samples[[unit]])[0]
-        for name in cell_names(stored)
-    }
-    own["called"] = called = own.pop("calls") != 0
-    tested = ~np.isnan(own["pvalue"])
-    own["direction"] = pd.Categorical.from_codes(np.where(tested, own["score"] > 0, -1), ["down", "up"])
-    own |= _comparison(stored, unit, own["log2fc"])
+    unit = stored.units.positions(subject, "subject")[0]
+    subject = stored.units.labels[unit]
+    table = _every_gene(stored, unit)
+    called = hits(adata, key, positions=True).set_index("position")
+    called = called[called["subject"] == subject]
+    table = _with(table, called.drop(columns="subject"))
+    if "candidates" in stored.record:
+        table = _with_candidates(table, stored, subject)
 
-    hit_order = np.argsort(best_first(own, stored.record["rank_by"].split()))
-    order = np.lexsort((-np.abs(own["score"]), own["pvalue"], np.where(called, hit_order, len(called))))
-    table = genes(adata, key).reset_index()
-    if "spread" in table:
-        own["spread"] = table.pop("spread").where(tested).to_numpy()
-    for name, texts in stored.labels.items():
-        own[name] = pd.Categorical.from_codes(np.nan_to_num(own[name], nan=-1).astype(np.intp), texts)
-    status = table.pop("status").astype(str)
-    table = table[["gene", "symbol"]].assign(
-        **{name: own.pop(name) for name in LEADING},
-        **own,
-        **table.drop(columns=["gene", "symbol"]).where(pd.Series(tested), axis=0),
-        status=status.mask(~tested & (status == "tested"), "not in this subject"),
-    )
-    if positions:
-        table["position"] = np.arange(len(table))
+    place = pd.Series(np.arange(len(called)), called.index).reindex(table.index, fill_value=len(called))
+    order = np.lexsort((-table["score"].abs(), table["pvalue"], place))
+    table = table[[*LEADING, *table.columns.drop([*LEADING, "status"]), "status"]]
+    table = table.assign(position=table.index) if positions else table
     table = table.take(order).reset_index(drop=True)
-    table.insert(0, "rank", np.where(tested[order], np.arange(1.0, len(table) + 1), np.nan))
+    table.insert(0, "rank", np.where(table["pvalue"].isna(), np.nan, table.index + 1.0))
     return table
 
 
-def _comparison(stored: Stored, unit: int, log2fc: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """The subject's mean over regions, what its fold change implies, and the others' spread around that."""
-    adata, units = stored.adata, stored.units
-    table = samples(adata, stored.key)
-    used = np.flatnonzero((units.codes == unit) & (table["left_out"] == "").to_numpy())
+def _every_gene(stored: Stored, unit: int) -> pd.DataFrame:
+    """What the layers hold for the subject, by the genes' positions."""
+    sample = stored.units.first_samples[[unit]]
+    own = {SINGULAR.get(name, name): cell_values(stored, name, sample)[0] for name in stored.names("layers")}
+    tested, log2fc = ~np.isnan(own["pvalue"]), own["log2fc"]
+    per_gene = genes(stored.adata, stored.key).reset_index()
+    spread = per_gene["spread"].to_numpy() if "spread" in per_gene else _spread_of_others(stored, unit)
+    noise = np.where(tested, _relative_noise(log2fc, own["score"], spread), np.float32(np.nan))
+    status = per_gene["status"].astype(str)
+    return per_gene[["gene", "symbol"]].assign(
+        called=own.pop("calls") != 0,
+        direction=pd.Series(np.where(own["score"] > 0, "up", "down")).where(tested),
+        **_levels(stored, unit, np.where(tested, log2fc, np.nan)),
+        **own,
+        spread=spread * noise,
+        detectable_fold=np.exp(np.minimum(np.log(per_gene["detectable_fold"].to_numpy()) * noise, 80)),
+        status=status.mask(~tested & (status == "tested"), "not in this subject"),
+    )
+
+
+def _with(table: pd.DataFrame, some: pd.DataFrame) -> pd.DataFrame:
+    """Add the columns of a table of some genes. Its levels, which the test itself weighted, are preferred."""
+    added = some[some.columns.difference(table.columns, sort=False)]
+    table = table.join(added).fillna(dict.fromkeys(added.select_dtypes(exclude=["number", "bool"]), ""))
+    for name in some.columns.intersection(["observed", "expected"]):
+        table.loc[some.index, name] = some[name].astype(np.float32)
+    return table
+
+
+def _with_candidates(table: pd.DataFrame, stored: Stored, subject: str) -> pd.DataFrame:
+    from standout.methods.subject_test.decide import detectable_fold
+
+    own = candidates(stored.adata, stored.key, positions=True).set_index("position")
+    own = own[own["subject"] == subject]
+    table = _with(
+        table.drop(columns=own.columns.difference([*LEADING]), errors="ignore"), own.drop(columns="subject")
+    )
+    table["candidate"] = table.index.isin(own.index)
+    for sides, chosen in own.groupby(np.where(own["expected_direction"] == "", 1, 2)).groups.items():
+        threshold = min(sides * stored.parameters["fdr"] / max(own["pvalue"].count(), 1), 1)
+        spread = table.loc[chosen, "spread"].to_numpy()
+        table.loc[chosen, "detectable_fold"] = detectable_fold(
+            spread, np.float32([stored.record["df"]]), threshold
+        )
+    return table
+
+
+def _levels(stored: Stored, unit: int, log2fc: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """The subject's mean over the regions that the test used, and the level that its change implies."""
+    from standout.methods.subject_test.constants import PSEUDOCOUNT
+    from standout.model.subjects.reader import as_given
+
+    scale, table = stored.scale, samples(stored.adata, stored.key)
+    used = np.flatnonzero((stored.units.codes == unit) & (table["left_out"] == "").to_numpy())
     regions = table["region"].array[used]
 
     def level(block: Block) -> NDArray[Any]:
-        values = pd.DataFrame(block.log2(samples=used)).groupby(regions, observed=True).mean()
-        return values.mean().to_numpy(np.float32)
+        is_counts = scale.name == "counts"
+        values = np.log2(block.raw[used] + PSEUDOCOUNT) if is_counts else block.log2_at_limits(samples=used)
+        return pd.DataFrame(values).groupby(regions, observed=True).mean().mean().to_numpy(np.float32)
 
-    observed = Expression(adata, layer=stored.parameters["layer"], scale=stored.scale).map(level)
-    is_other = np.arange(len(units)) != unit
+    observed = Expression(stored.adata, layer=stored.parameters["layer"], scale=scale).map(level)
+    levels = {"observed": observed, "expected": observed - log2fc}
+    return {name: as_given(log2, scale, scale.offset).astype(np.float32) for name, log2 in levels.items()}
+
+
+def _relative_noise(log2fc: NDArray[Any], score: NDArray[Any], spread: NDArray[Any]) -> np.float32:
+    """The subject's standard errors over a typical subject's: a change divided by its score is one."""
+    size = np.abs(score)
+    telling = (size > TELLING_SCORES[0]) & (size < TELLING_SCORES[1]) & (spread > 0)
+    if np.count_nonzero(telling) < FEWEST_TELLING:
+        return np.float32(1)
+    return np.float32(np.median(np.abs(log2fc[telling]) / (size * spread)[telling]))
+
+
+def _spread_of_others(stored: Stored, unit: int) -> NDArray[np.float32]:
+    """For results that store no spread: the root mean square of the other, uncalled subjects' changes."""
+    first, table = stored.units.first_samples, samples(stored.adata, stored.key)
+    is_other = np.arange(len(first)) != unit
     if "reference" in table:
-        is_other &= table["reference"].to_numpy()[units.first_samples]
-    others = units.first_samples[is_other]
-    changes = cell_values(stored, "log2fc", others)
-    ordinary = (cell_values(stored, "calls", others) == 0) & ~np.isnan(changes)
+        is_other &= table["reference"].to_numpy()[first]
+    changes = cell_values(stored, "log2fc", first[is_other])
+    ordinary = (cell_values(stored, "calls", first[is_other]) == 0) & ~np.isnan(changes)
     count = np.count_nonzero(ordinary, axis=0)
     variance = np.square(changes).sum(axis=0, where=ordinary) / np.where(count < FEWEST_OTHERS, np.nan, count)
-    spread = np.where(np.isnan(log2fc), np.nan, np.sqrt(variance)).astype(np.float32)
-    return {"observed": observed, "expected": observed - log2fc, "spread": spread}
+    return np.sqrt(variance).astype(np.float32)

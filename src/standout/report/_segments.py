@@ -11,7 +11,7 @@ from anndata import AnnData
 from standout import get
 from standout.report._findings import Finding
 
-MOST_LISTED = 1000
+MOST_LISTED = 500
 MOST_SKETCHED = 20
 MOST_POINTS = 60
 FEWEST_FLANKING = 12

@@ -56,7 +56,8 @@ def level(value: float) -> str:
     """An expression value, which may be a logarithm or a count."""
     if math.isnan(value):
         return "\N{EN DASH}"
-    return format(value, "z.2f" if abs(value) < 100 else ",.0f").replace("-", "\N{MINUS SIGN}")
+    is_whole = abs(value) >= 100 or abs(value - round(value)) < 1e-4
+    return format(value, "z,.0f" if is_whole else "z.2f").replace("-", "\N{MINUS SIGN}")
 
 
 def percent(share: float) -> str:

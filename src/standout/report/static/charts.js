@@ -1,4 +1,5 @@
-// A gene's plots. They draw the entries of `Result.entries`; the `chosen` one may have `expected` values.
+// A gene's plots. They draw the entries of `Result.entries`; the `chosen` one may have `expected` values,
+// and a `usual` range around them.
 
 const LONGEST_REGION = 30;
 const MOST_REGION_ROWS = 3;
@@ -135,7 +136,9 @@ function rankedChart(width, entries, description) {
   const [top, bottom, right] = [6, 8 + step * rows.length, width - 10];
   const left = 14 + longest([...names.values()]) * 1.1;
   const x = linearScale(
-    extent(rows.flatMap((row) => [...row.log2, ...row.leftOut, ...(row.expected ?? [])])),
+    extent(
+      rows.flatMap((row) => [...row.log2, ...row.leftOut, ...(row.expected ?? []), ...(row.usual ?? [])]),
+    ),
     left,
     right,
   );
@@ -166,6 +169,7 @@ function rankedChart(width, entries, description) {
   const expectation = rows
     .filter((row) => row.expected)
     .map((row) => [
+      row.usual && band(x(row.usual[0]), x(row.usual[1]), y(row)),
       rule(x(row.expected[0]), y(row), x(row.value), y(row), COLOURS.ink, { "stroke-dasharray": "5 3" }),
       ring(x(row.expected[0]), y(row)),
     ]);

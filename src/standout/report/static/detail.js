@@ -36,6 +36,12 @@ function showDetail(result, pair, choose) {
   const medians = setLevels(entries);
   if (Number.isFinite(chosen?.log2fc) && Number.isFinite(chosen.level))
     chosen.expected = expectedOf(result, chosen, medians);
+  const spread = result.columns.spread?.[chosen?.row];
+  if (chosen?.expected && spread > 0 && result.regions.length === 1) {
+    chosen.usual = [-1.96, 1.96].map((reach) =>
+      Math.max(chosen.expected[0] + reach * spread, result.source.floor ?? -Infinity),
+    );
+  }
   panel.append(
     plot,
     html("p", { class: "legend" }, plotNote(result, chosen)),

@@ -56,6 +56,9 @@ const ring = (x, y, size = 4.5) =>
     class: "expected",
   });
 
+const band = (from, to, y) =>
+  svg("rect", { x: from, y: y - 5, width: to - from, height: 10, rx: 2, fill: "#c5ccd2" });
+
 const weight = (entry) => (entry.chosen ? 3 : entry.called ? 2 : lookOf(entry) ? 1 : 0);
 
 const colourOf = (entry) => lookOf(entry)?.colour ?? (entry.chosen ? COLOURS.ink : COLOURS.plain);
@@ -100,6 +103,7 @@ function legend(entries, width, top) {
   shapes.set("no call", (x, y) => svg("circle", { cx: x, cy: y, r: 2.6, fill: COLOURS.plain }));
   const chosen = entries.find(({ expected }) => expected);
   if (chosen) shapes.set(`expected for ${shortened([chosen.label], 24)}`, ring);
+  if (chosen?.usual) shapes.set("its usual range (95%)", (x, y) => band(x - 5, x + 5, y));
   if (entries.some(({ cells }) => cells.some(({ leftOut }) => leftOut.length)))
     shapes.set("sample left out", cross);
   let [x, y] = [6, top + 10];

@@ -3,15 +3,15 @@
 const COLUMNS = unpackAll(DATA.columns);
 
 function value(name, gene) {
-  const [number, labels] = [COLUMNS[name]?.[gene], DATA.columns[name]?.labels];
-  return labels ? (labels[number] ?? "") : number;
+  const [code, labels] = [COLUMNS[name]?.[gene], DATA.columns[name]?.labels];
+  return labels ? (labels[code] ?? "") : code;
 }
 
 function verdict(gene) {
   const own = (name) => value(name, gene);
   if (Number.isNaN(own("rank"))) return `Not tested. ${DATA.reasons[own("status")] ?? own("status")}`;
   const evidence = [
-    `${changeInWords(own("log2fc"))} (observed ${own("observed").toFixed(2)}, expected ${own("expected").toFixed(2)})`,
+    `${changeInWords(own("log2fc"))} (observed ${number(own("observed"), 4)}, expected ${number(own("expected"), 4)})`,
     `p = ${chance(own("pvalue"))}`,
     own("qvalue") >= 0 && `q = ${chance(own("qvalue"))}`,
     `number ${whole(own("rank"))} of ${whole(DATA.nTested)}`,
@@ -24,12 +24,22 @@ function verdict(gene) {
   return `Tested, and not called: ${evidence.join(", ")}.${own("qvalue") >= 0 ? power : " Only candidate genes could be called."}`;
 }
 
+function inSingleRegions(gene) {
+  const changes = DATA.inRegions
+    .filter(([own]) => own === gene)
+    .map(([, region, log2fc]) => `${changeInWords(log2fc)} in ${region}`);
+  return changes.length ? ` Taken one region at a time, it is ${series(changes)}, which is unconfirmed.` : "";
+}
+
 function lookUp(text) {
   const box = byId("filters").elements.search;
   if (box.value !== text) box.value = text;
   const search = new Search(text);
   const genes = new Set(search.clauses.flatMap(({ genes }) => [...(genes ?? [])]));
-  showAnswers(search, lookUp, [...genes], (gene) => ({ gene, verdict: verdict(gene) }));
+  showAnswers(search, lookUp, [...genes], (gene) => ({
+    gene,
+    verdict: verdict(gene) + inSingleRegions(gene),
+  }));
 }
 
 function downloadRanking() {
