@@ -67,7 +67,7 @@ def test_a_gene_has_the_same_levels_called_or_not(scale):
         scale
     ]
     so.tl.subject_outliers(adata, scale=scale)
-    so.tl.subject_outliers(adata, scale=scale, fdr=1e-300, key_added="none")
+    so.tl.subject_outliers(adata, scale=scale, fdr=1e-45, key_added="none")
     hits = so.get.hits(adata, KEY)
     own = hits[hits["subject"] == hits["subject"].mode()[0]].set_index("gene")
     table = so.get.ranking(adata, "none", own["subject"].iloc[0]).set_index("gene").loc[own.index]
@@ -80,19 +80,18 @@ def test_a_noisy_patient_has_a_wider_spread_and_the_detectable_change_is_detecte
     adata = so.datasets.simulate(n_subjects=61, n_regions=1, n_genes=2000, n_outliers=0)
     reference, patient = so.reference.fit(adata[1:].copy(), scale="log2"), adata[:1].copy()
     patient.X += np.random.default_rng(0).normal(0, 0.4, patient.shape)
-    subject, genes = patient.obs["subject"].iloc[0], patient.var_names[::20]
-    so.tl.subject_outliers(patient, against=reference, candidates={subject: dict.fromkeys(genes, "down")})
-    table = so.get.ranking(patient, KEY, subject).set_index("gene")
-    assert set(table.index[table["candidate"]]) == set(genes)
-    assert table["spread"].median() > 1.2 * so.get.genes(patient, KEY)["spread"].median()
-    assert (table["log2fc"].abs() < 1.96 * table["spread"]).mean() == pytest.approx(0.95, abs=0.04)
-
-    patient.X[0, ::20] -= np.log2(table.loc[genes, "detectable_fold"].to_numpy())
-    so.tl.subject_outliers(patient, against=reference, candidates={subject: dict.fromkeys(genes, "down")})
-    # Each would have to pass alone, without the others' help.
-    assert (so.get.candidates(patient, KEY)["pvalue"] <= 0.05 / len(genes)).mean() == pytest.approx(
-        0.8, abs=0.17
-    )
+    subject, found = patient.obs["subject"].iloc[0], []
+    for genes in np.arange(100).reshape(10, 10):
+        own, given = patient.copy(), {subject: dict.fromkeys(patient.var_names[genes], "down")}
+        so.tl.subject_outliers(own, against=reference, candidates=given)
+        table = so.get.ranking(own, KEY, subject, positions=True).set_index("position")
+        assert set(table.index[table["candidate"]]) == set(genes)
+        own.X[0, genes] -= np.log2(table.loc[genes, "detectable_fold"].to_numpy())
+        so.tl.subject_outliers(own, against=reference, candidates=given)
+        found += list(so.get.candidates(own, KEY)["pvalue"] <= 0.05 / len(genes))  # Each must pass alone.
+    assert np.mean(found) == pytest.approx(0.8, abs=0.15)
+    assert table["spread"].median() > 1.2 * so.get.genes(own, KEY)["spread"].median()
+    assert (table["log2fc"].abs() < 1.96 * table["spread"]).mean() == pytest.approx(0.95, abs=0.03)
 
 
 def test_it_names_what_it_cannot_rank(cohort):

@@ -95,7 +95,7 @@ def test_untested_genes_and_missing_regions_are_named(read, cohort):
     cohort.X[:, :2] = np.nan
     so.tl.subject_outliers(cohort, scale="log2")
     words = read(cohort, "untested")
-    assert f"2 It has no values. {', '.join(cohort.var_names[:2])}" in words
+    assert f"2 It has no values that the method could use. {', '.join(cohort.var_names[:2])}" in words
     assert f"{cohort.obs['subject'].iloc[0]}: region1" in words
 
 
