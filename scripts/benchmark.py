@@ -1,7 +1,7 @@
 """Time whole jobs, and print Markdown tables: python scripts/benchmark.py [--quick] [PART ...]
 
 Needs Linux or macOS, and a byte-compiled environment such as pip makes. A peer that is not installed is left
-out. The parts gtex and cells run only when named: they need Linux, the [dask] extra and 15 GB in TMPDIR.
+out. The parts gtex and cells run only when named: they need Linux, the [dask] extra and 30 GB in TMPDIR.
 """
 
 import argparse

@@ -51,7 +51,7 @@ def rows(effort: Effort) -> Iterator[Row]:
             "Command": f"`{command}`",
             "Input": gigabytes(source.stat().st_size),
             "Time": duration(cost.seconds),
-            "Peak memory": gigabytes(cost.peak_bytes),
+            "Peak, with mapped files": gigabytes(cost.peak_bytes),
             "Results": gigabytes(results.stat().st_size),
             "Hits": found,
         }

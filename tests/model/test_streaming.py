@@ -43,6 +43,7 @@ def small_slabs(monkeypatch):
     monkeypatch.setattr(source, "SLAB_VALUES", 5000)
     monkeypatch.setattr(source, "BLOCK_VALUES", 100)
     monkeypatch.setattr(store, "MOST_EAGER_VALUES", 0)
+    monkeypatch.setattr("standout.model.scratch.MOST_IN_MEMORY", 5000)
 
 
 def assert_same_results(adata, expected):

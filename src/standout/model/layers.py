@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from standout._settings import log
+from standout.model import scratch
 from standout.model.labels import Grouping
 from standout.model.source import SLAB_VALUES
 
@@ -23,6 +24,7 @@ def on_samples(values: NDArray[Any], units: Grouping, lazy: bool) -> Any:
         return values[units.codes]
     import dask.array
 
+    values = scratch.kept(values)  # The next method needs the room.
     codes = dask.array.from_array(units.codes, chunks=max(1, SLAB_VALUES // values.shape[1]))
     return codes.map_blocks(
         lambda band: values[band],

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from standout.errors import StandoutError
 
-MOST_IN_MEMORY = 2**27
+MOST_IN_MEMORY = 2**25
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -44,3 +44,12 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         file.writelines(row for _ in range(shape[0]))
         file.flush()
         return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
+
+
+def kept(values: NDArray[Any]) -> NDArray[Any]:
+    """The values, moved out of memory if they are large and are still in it."""
+    if values.size <= MOST_IN_MEMORY or isinstance(values.base, np.memmap):
+        return values
+    copy = empty(values.shape, values.dtype)
+    copy[:] = values
+    return copy
