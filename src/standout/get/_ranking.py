@@ -132,7 +132,7 @@ def _with_candidates(table: pd.DataFrame, stored: Stored, subject: str) -> pd.Da
         threshold = min(sides * stored.parameters["fdr"] / max(own["pvalue"].count(), 1), 1)
         spread = table.loc[chosen, "spread"].to_numpy()
         table.loc[chosen, "detectable_fold"] = detectable_fold(
-            spread, np.float32([stored.record["df"]]), threshold
+            spread, np.array([stored.record["df"]], np.float32), threshold
         )
     return table
 
