@@ -149,6 +149,7 @@ class Payload:
         raw = get.raw_expression(adata, users[0].key, genes).to_numpy()
         source = {
             "scale": text("terms")["scales"][scale.name],
+            "byDepth": scale.name in ("counts", "intensity") and scale.size_factors is not None,
             "floor": float(np.log2(scale.offset)) if scale.offset else None,
             "genes": packed(np.searchsorted(self._named, genes)),
             "raw": packed(raw.T.astype(np.float32, order="C")),

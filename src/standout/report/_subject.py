@@ -95,7 +95,7 @@ def subject_page(adata: AnnData, key: str, subject: str) -> str:
     # The scan may have read a swapped sample, and so have found a segment of that sample's true owner.
     in_doubt = own.why_untested or own.may_be_another
     apart = [] if in_doubt else others
-    regions = single_regions(apart, own.label)
+    regions = single_regions(apart, own.label) if own.samples["region"].nunique() > 1 else None
     return render(
         "subject.html",
         ["subject"],

@@ -85,7 +85,8 @@ function otherProbes(gene) {
 }
 
 function plotNote(result, chosen) {
-  const lines = result.regions.length > 1 ? "One line a subject, as measured. " : "Values as measured. ";
+  const state = result.source.byDepth ? "divided by each sample's depth" : "as measured";
+  const lines = result.regions.length > 1 ? `One line a subject, ${state}. ` : `Values ${state}. `;
   const expected = chosen?.expected
     ? "The change is the distance from the expected value, which holds the method's corrections. A hit can therefore lie among the others."
     : "";

@@ -76,7 +76,11 @@ function valuesTable(result, entries, choose) {
       ? `, ${whole(shown.length)} of ${counted(entries.length, result.unit)}`
       : "";
   const wide = result.regions.length > MOST_PRINTED_REGIONS ? "screen-only" : "";
-  const note = html("small", {}, `(${result.source.scale}, highest first${part})`);
+  const note = html(
+    "small",
+    {},
+    `(${result.source.scale}, highest ${result.source.byDepth ? "for their depth " : ""}first${part})`,
+  );
   return [
     html("h4", { id: "values-title", class: wide }, "Raw values ", note),
     html(
