@@ -188,3 +188,66 @@ def test_single_reads_of_short_genes_are_not_called():
     reads_per_tpm = rng.lognormal(np.log(30), 1.2, 5000) * rng.uniform(0.5, 2, (30, 1))
     reads = rng.poisson(np.exp2(rng.normal(-1, 4, 5000) + rng.normal(0, 0.8, (30, 5000))) * reads_per_tpm)
     assert calls(reads / reads_per_tpm, scale="linear").any(axis=0).mean() <= 0.002
+
+
+def replicated(rng, tissue, depth=1.0):
+    """Counts, many of them zero, in which gene i < 200 is 8-fold above every other tissue in tissue i % n."""
+    n_tissues, genes = max(tissue) + 1, np.arange(200)
+    logs = rng.normal(3, 4, 3000) + rng.normal(0, 0.2, (n_tissues, 3000))
+    logs[:, genes] = rng.normal(7, 1.2, (n_tissues, 200))
+    logs[genes % n_tissues, genes] = logs.max(axis=0)[genes] + 3
+    return rng.poisson(np.exp2(logs[tissue] + rng.normal(0, 0.3, (len(tissue), 3000))) * np.c_[depth])
+
+
+def recall(found):
+    genes = np.arange(200)
+    return (found[genes % len(found), genes] == 1).mean()
+
+
+@pytest.mark.parametrize("tissue", [[0, 0, 1, 2], [0, 0, 0, 1, 2, 3, 4]])
+def test_among_few_tissues_any_replicate_is_used(tissue):
+    found = calls(replicated(np.random.default_rng(0), tissue), tissue, "counts")
+    assert recall(found) > 0.9
+    assert np.count_nonzero(found[:, 200:]) <= 10
+
+
+@pytest.mark.parametrize("scale", ["linear", "log2"])
+def test_unequal_loading_of_replicates_is_not_noise(scale):
+    rng, tissue = np.random.default_rng(0), np.repeat(np.arange(4), 2)
+    counts = replicated(rng, tissue, np.tile([0.3, 3], 4))
+    values = np.log2(counts + 1) if scale == "log2" else counts
+    assert recall(calls(values, tissue, scale)) > 0.95
+    assert recall(calls(values, tissue, scale, normalize=False)) < 0.5
+
+
+@pytest.mark.parametrize("tissue", [np.arange(12), np.arange(12) // 3], ids=["spread", "margin"])
+def test_a_pseudocount_that_follows_the_depth_plays_no_part(tissue):
+    counts = replicated(np.random.default_rng(0), tissue, np.geomspace(0.3, 3, 12))
+    millions = counts.sum(axis=1, keepdims=True) / 1e6
+    plain = calls(counts / millions, tissue, "linear")
+    assert plain.any()
+    assert_array_equal(calls(np.log2((counts + 0.5) / millions), tissue), plain)
+
+
+def test_one_zero_below_the_floor_of_rounded_logarithms():
+    values = np.log2(np.maximum(tpm(np.random.default_rng(0)), 0.1) + 1)
+    plain = calls(values)
+    values[0, -1] = 0
+    assert (calls(values) != plain)[:, :-1].sum() < 0.02 * np.count_nonzero(plain)
+
+
+@pytest.mark.parametrize("scale", ["linear", "log2"])
+def test_one_zero_does_not_change_the_scale(scale):
+    rng = np.random.default_rng(0)
+    logs = np.minimum(rng.normal(9, 2, 3000) + rng.normal(0, 0.3, (8, 3000)), 15).clip(2)
+    values = logs if scale == "log2" else np.exp2(logs)
+    if scale == "linear":
+        values[1, :20] = 1e5  # One tissue's markers part the totals.
+    values[0, 0] = 0
+    assert so.get.scale(run(values, scale="auto"), KEY).name == scale
+
+
+def test_a_few_huge_markers_do_not_make_tpm_counts():
+    values = tpm(np.random.default_rng(0), n_tissues=10)
+    values[np.arange(10), np.arange(10)] = np.geomspace(3e6, 1e8, 10)
+    assert so.get.scale(run(values, scale="auto"), KEY).name == "linear"

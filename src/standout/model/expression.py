@@ -103,7 +103,7 @@ class Expression(Blocks):
             return dataclasses.replace(self.scale, limits=detection_limits(self))
         if name == "linear" and low < 0:
             log.info("Negative intensities count as zero.")
-        return Scale(name, pseudocount(name, self, low, ~empty), factors, reason)
+        return Scale(name, pseudocount(name, self, np.where(empty, np.nan, lows)), factors, reason)
 
     def _refuse_infinities(self, adata: AnnData, samples: NDArray[np.bool_]) -> None:
         if samples.any():

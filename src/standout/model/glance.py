@@ -10,6 +10,7 @@ from standout.model.blocks import Blocks
 
 FEWEST_GENES = 500
 MOST_VALUES = 2**17
+MOST_STRAYS = 2  # So few values at or below a floor may be slips, and decide nothing.
 
 
 class Glance:
@@ -33,6 +34,11 @@ class Glance:
         """The values other than zero and NaN, sorted."""
         values = np.sort(self.values[(self.values != 0) & ~np.isnan(self.values)])
         return values if values.size else np.array([self.high])
+
+    @property
+    def has_zeros(self) -> bool:
+        """Whether the values end at zero, in more than a stray cell."""
+        return self.low == 0 and np.count_nonzero(self.values == 0) > MOST_STRAYS
 
     def quantile(self, share: float) -> float:
         """Of the values other than zero."""

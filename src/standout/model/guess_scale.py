@@ -24,6 +24,7 @@ MOST_QPCR_TARGETS = 1000
 TYPICAL_INTENSITY = 1e5  # As the median count of a transcriptome, this would take billions of reads.
 SMALLEST_LIBRARY = 2e6  # Above the totals of CPM, TPM and FPKM.
 UNEQUAL_DEPTH = 1.5
+SLIGHTLY_UNEQUAL_DEPTH = 1.25
 FEWEST_GENES_FOR_DEPTH = 10
 FEWEST_VALUES_FOR_SHAPE = 1000
 
@@ -123,8 +124,11 @@ def _could_be_estimated_counts(glance: Glance) -> bool:
     is_library = np.median(totals) > SMALLEST_LIBRARY
     if whole > 0.3 * positive:
         return True
-    if glance.low == 0 and is_library:
-        return bool(totals.max() > UNEQUAL_DEPTH * totals.min())
+    if glance.has_zeros and is_library:
+        # A few huge values can part the totals. Depth shows in the typical gene too.
+        depth = size_factors(glance.values)
+        is_uneven = np.nanmax(depth) > SLIGHTLY_UNEQUAL_DEPTH * np.nanmin(depth)
+        return bool(is_uneven and totals.max() > UNEQUAL_DEPTH * totals.min())
     if glance.n_genes < 10 * FEWEST_GENES_FOR_DEPTH or glance.quantile(0.5) < 50:
         return False
     depth = size_factors(glance.values)
@@ -138,7 +142,7 @@ def _could_be_estimated_counts(glance: Glance) -> bool:
         f"{option('scale', 'intensity')} to even out intensities, or {option('scale', 'linear')} to keep "
         "the differences.",
     )
-    return bool(is_library and spread > 1.25)
+    return bool(is_library and spread > SLIGHTLY_UNEQUAL_DEPTH)
 
 
 def _trimmed_means(values: NDArray[Any]) -> NDArray[np.float64]:

@@ -33,7 +33,7 @@ def proven_base(glance: Glance) -> tuple[str, str] | None:
 
 def has_floor(glance: Glance) -> bool:
     """Zero counts pile up at the logarithm of whatever was added to them."""
-    return glance.low == 0 or (glance.low < 0 and bool(np.mean(glance.values < glance.low + 1e-3) > 0.01))
+    return glance.has_zeros or (glance.low < 0 and bool(np.mean(glance.values < glance.low + 1e-3) > 0.01))
 
 
 def _only(holds: Callable[[float], bool]) -> str | None:

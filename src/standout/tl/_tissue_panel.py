@@ -20,7 +20,9 @@ from standout.model.scale import Block
 from standout.numerics.group_mean import group_mean
 from standout.numerics.order import sort_columns
 from standout.numerics.status import Status
+from standout.tl._tissue_values import Values
 
+FEW_TISSUES = 8  # Up to this many show a gene's spread too poorly to pass over any replicate.
 MOST_DONORS = 2000  # Donor effects cost donors^2 for each gene, and this many average out.
 ROUNDING = 1e-5  # What single precision may leave of a zero, as a share of the pseudocount.
 READS_AT_LIMIT = 4.0  # Assumed where the values are not counts.
@@ -63,9 +65,10 @@ class _Replicates:
         return self.mean(block.linear() * factors) / self.mean(factors)
 
     def show_their_noise(self) -> bool:
-        """Whether there is at least one spare replicate for every two tissues."""
+        """Whether there is a spare replicate for every two tissues or, among few tissues, any at all."""
         tissue = self.tissue[self.depth > 0]
-        return len(tissue) >= 1.5 * len(np.unique(tissue))
+        n_tissues = len(np.unique(tissue))
+        return len(tissue) - n_tissues >= (1 if n_tissues <= FEW_TISSUES else n_tissues / 2)
 
     def donor_design(self) -> DonorDesign | None:
         shared = self.n_donors < min(len(self.tissue), MOST_DONORS + 1)
@@ -75,34 +78,23 @@ class _Replicates:
 def fit_panel(expression: Expression, units: Grouping, donors: Grouping | None, normalize: bool) -> Panel:
     """A tissue without values counts as absent."""
     rows = _Replicates(units, donors, expression.scale.size_factors)
-    fit = _fit_margin if rows.show_their_noise() else _fit_spread
-    return fit(expression, rows, _limit(expression), normalize)
+    read = Values.of(expression)
+    if not rows.show_their_noise():
+        return _fit_spread(expression, rows, read, normalize)
+    if normalize and expression.scale.name != "counts":
+        read = read.evened(expression, units)
+    return _fit_margin(expression, rows, read, normalize)
 
 
-def _limit(expression: Expression) -> zeros.Limit:
-    """The linear value below which a sample of typical depth shows a zero."""
-    scale = expression.scale
-    if scale.name == "counts":
-        return zeros.Limit(1.0, 1.0)
-    if not scale.offset:
-        return zeros.Limit(0.0, 0.0)
-    return zeros.detection_limit(*expression.sum(lambda block: zeros.histogram(block.linear(), scale.offset)))
-
-
-def _logs(block: Block, limit: float) -> NDArray[np.float64]:
-    """log2(x + limit), whatever the pseudocount of the matrix."""
-    return np.log2(block.linear() + limit) if limit else block.log2_at_limits()
-
-
-def _fit_margin(expression: Expression, rows: _Replicates, limits: zeros.Limit, normalize: bool) -> Panel:
-    design, counts, limit = rows.donor_design(), expression.scale.name == "counts", limits.general
+def _fit_margin(expression: Expression, rows: _Replicates, read: Values, normalize: bool) -> Panel:
+    design, counts, limit = rows.donor_design(), expression.scale.name == "counts", read.limits.general
 
     def summarise(block: Block) -> tuple[NDArray[Any], ...]:
         if counts:
             values = rows.counts(block)
             found = tissue_means.of_counts(values, rows.depth, rows.tissue, rows.n_tissues, design)
         else:
-            values = rows.mean(_logs(block, limit))
+            values = rows.mean(read.logs(block))
             found = tissue_means.of_logs(values, rows.tissue, rows.n_tissues, design)
         return _status(block, found.level, values), *(part.astype(np.float32) for part in found)
 
@@ -117,11 +109,11 @@ def _fit_margin(expression: Expression, rows: _Replicates, limits: zeros.Limit, 
     return Panel("margin", evidence, damped, status, shift, np.ones(len(shift)), prior_df, limit)
 
 
-def _fit_spread(expression: Expression, rows: _Replicates, limits: zeros.Limit, normalize: bool) -> Panel:
-    scale, limit = expression.scale, limits.general
+def _fit_spread(expression: Expression, rows: _Replicates, read: Values, normalize: bool) -> Panel:
+    scale, limit = expression.scale, read.limits.general
 
     def summarise(block: Block) -> tuple[NDArray[Any], ...]:
-        means = group_mean(rows.mean(_logs(block, limit)), rows.tissue, rows.n_tissues)
+        means = group_mean(rows.mean(read.logs(block)), rows.tissue, rows.n_tissues)
         missed = group_mean(rows.mean(block.undetected().astype(float)), rows.tissue, rows.n_tissues) == 1
         return _status(block, means, means), means.astype(np.float32), missed
 
@@ -129,7 +121,7 @@ def _fit_spread(expression: Expression, rows: _Replicates, limits: zeros.Limit, 
     means[:, status != Status.TESTED] = np.nan
     shift, gauges = _balance(means, limit, limit, normalize)
     level, damped = (_rescaled(means, shift, limit, new) for new in (0.0, ORDER_DAMPING * limit))
-    log_limit = math.log2(limit) if limit else -np.inf
+    log_limit = zeros.log2(limit)
     if scale.name == "counts":
         depth = np.bincount(rows.tissue, rows.depth)
         one_read = log_limit - shift - np.log2(np.where(depth > 0, depth, 1))
@@ -137,7 +129,9 @@ def _fit_spread(expression: Expression, rows: _Replicates, limits: zeros.Limit, 
     else:
         one_read = log_limit - shift - math.log2(READS_AT_LIMIT)
         floors = (
-            zeros.own_limits(level, limits, shift) if limit else np.full((len(shift), 1), -np.inf, np.float32)
+            zeros.own_limits(level, read.limits, shift)
+            if limit
+            else np.full((len(shift), 1), -np.inf, np.float32)
         )
     floor = spread_test.Floor(floors, one_read, log_limit + math.log2(DAMPING), scale.name == "counts")
     found, prior_df, spread = spread_test.compare(level, undetected, floor, gauges, _weights(damped))
@@ -155,7 +149,7 @@ def _status(block: Block, means: NDArray[np.float64], values: NDArray[np.float64
 def _balance(means: NDArray[np.float32], added: float, limit: float, normalize: bool) -> balance.Balance:
     if not normalize:
         return balance.Balance.none(len(means))
-    floor = math.log2(limit) if limit else -np.inf
+    floor = zeros.log2(limit)
     return balance.measure(np.maximum(_rescaled(means, np.zeros(1), added, 0.0), floor), floor)
 
 

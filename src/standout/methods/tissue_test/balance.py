@@ -32,12 +32,23 @@ def measure(means: NDArray[Any], floor: float) -> Balance:
     `floor` is the log2 of the limit of detection.
     """
     level = sort_columns(means).median()
-    expressed = np.sort(level[level > floor + 1])
-    count = min(len(expressed) // 2, max(MOST_VALUES // len(means), 10 * FEWEST_GENES))
-    if count < FEWEST_GENES:
+    gauges = strongest(level, len(means), floor + 1)
+    if not len(gauges):
         return Balance.none(len(means))
-    gauges = np.flatnonzero(level >= expressed[-count])  # Ties all count, so the genes' order does not.
-    return Balance(np.nan_to_num(_bulk(means.take(gauges, axis=1) - level[gauges])[0]), gauges)
+    return Balance(loadings(means.take(gauges, axis=1) - level[gauges]), gauges)
+
+
+def strongest(level: NDArray[np.float64], n_rows: int, least: float) -> NDArray[np.intp]:
+    """The better-expressed half of the genes whose `level` is above `least`, or none if these are too few."""
+    rising = np.sort(level[level > least])
+    count = min(len(rising) // 2, max(MOST_VALUES // n_rows, 10 * FEWEST_GENES))
+    # Ties all count, so the genes' order does not.
+    return np.flatnonzero(level >= rising[-count]) if count >= FEWEST_GENES else np.arange(0)
+
+
+def loadings(deviation: NDArray[Any]) -> NDArray[np.float64]:
+    """Each row's deviation in the bulk of the genes; 0 for a row without values."""
+    return np.nan_to_num(_bulk(deviation)[0])
 
 
 def spreads(score: NDArray[Any]) -> NDArray[np.float64]:

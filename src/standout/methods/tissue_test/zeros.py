@@ -27,6 +27,10 @@ class Limit(NamedTuple):
     general: float
 
 
+def log2(limit: float) -> float:
+    return math.log2(limit) if limit else -math.inf
+
+
 def histogram(linear: NDArray[Any], offset: float) -> tuple[int, NDArray[np.intp]]:
     """The number of zeros, and of positive values in each bin. Both add up over blocks of genes."""
     rounding = 1e-9 * offset  # Undoing a logarithm may leave this of a zero.
