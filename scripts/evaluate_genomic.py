@@ -5,12 +5,17 @@ from pathlib import Path
 
 import numpy as np
 from anndata import AnnData
-from genomic_evaluation import segments
+from genomic_evaluation import explanations, segments
 
 import standout as so
 from standout.model.expression import Expression
 
-PARTS = {"segments": segments.report}
+PARTS = {
+    "segments": segments.report,
+    "sex": explanations.sex,
+    "programmes": explanations.programmes,
+    "groups": explanations.groups,
+}
 
 
 def load(path: Path) -> AnnData:

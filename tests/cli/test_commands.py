@@ -76,7 +76,8 @@ def test_no_hits_names_the_step():
 
 
 @pytest.mark.parametrize(
-    "method", [name for name in dir(so.tl) if name not in ("robustness", "compare_methods")]
+    "method",
+    [name for name in dir(so.tl) if name not in ("robustness", "compare_methods", "recurrence", "burden")],
 )
 def test_every_method_is_selectable(method):
     if method == "segments":

@@ -45,7 +45,14 @@ def test_mice(names):
 def test_a_man_who_has_lost_y_genes_is_a_man(women, lost):
     adata = sexed_cohort(6, women)[:, np.arange(600) != 5].copy()
     shift(adata, 2, lost, -10)
-    assert infer(adata) == ("M" * 6 + "F" * women, {})
+    lacks = "; ".join(f"lacks {adata.var_names[gene]}" for gene in lost)
+    assert infer(adata) == ("M" * 6 + "F" * women, dict.fromkeys([4, 5], lacks) if women else {})
+
+
+def test_a_second_y():
+    adata = sexed_cohort(12, 4)
+    shift(adata, 1, slice(5), 1)
+    assert infer(adata)[1] == dict.fromkeys([2, 3], sex.DOUBLED)
 
 
 def test_findings():
@@ -79,4 +86,4 @@ def test_real_studies_agree_with_their_sheets(shared, study, odd):
         alone = adata[inferred == one_sex].copy()
         if alone.obs["subject"].nunique() >= 3:
             letters, findings = infer(alone, "auto")
-            assert set(letters) <= {one_sex, "?"} and not findings
+            assert set(letters) <= {one_sex, "?"} and set(findings.values()) <= {sex.DOUBLED}

@@ -17,7 +17,9 @@ KADOTA = [12, 51, 52, 54, 57, 59, 60, 63, 85, 88]
 
 @pytest.fixture(scope="module")
 def flu():
-    return analysed_flu()
+    adata = analysed_flu()
+    so.tl.segments(adata)
+    return adata
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +175,7 @@ def every_plot(cohort, panel):
         **dict.fromkeys(["heatmap", "burden", "qq", "correlation", "funnel"], (cohort,)),
         **dict.fromkeys(["tissues", "landscape", "gene_sweep", "gene_leave_out"], (panel, gene)),
         **dict.fromkeys(["sweep", "leave_out"], (table,)),
-        "volcano": (cohort, hit.subject),
+        **dict.fromkeys(["volcano", "genome"], (cohort, hit.subject)),
     }
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from anndata import AnnData
 
 import standout as so
+from standout.cli.explanations import explanations
 from standout.errors import counted, listing
 
 WIDEST_CELL = 26
@@ -17,6 +18,7 @@ FIRST = (
     "symbol",
     "gene",
     "subject",
+    "group",
     "tissue",
     "region",
     "direction",
@@ -35,13 +37,17 @@ def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
         return _show_segments(key, hits, top)
     unit = "subject" if about.unit == "sample" else about.unit
     if unit in hits:
-        genes, units = counted(hits["gene"].nunique(), "gene"), counted(hits[unit].nunique(), unit)
+        genes, units = counted(hits["symbol"].nunique(), "gene"), counted(hits[unit].nunique(), unit)
         found = f"{counted(len(hits), 'hit')} in {genes} and {units}"
     else:
         found = f"{counted(len(hits), 'gene')} ranked"
     click.echo(f"\n{click.style(key, bold=True)}: {found if len(hits) else 'no hits'}")
     for remark in [*_gene_remarks(adata, about, hits), *_design_remarks(adata, about)]:
         click.echo(f"  {remark}")
+    if about.method == "subject_outliers":
+        for remark in explanations(adata, key, hits):
+            click.echo(f"  {remark}")
+        hits = hits.drop_duplicates(["subject", "symbol"])  # A gene's probes are one finding.
     if len(hits) and top:
         show_table(_readable(hits.head(top)))
 
@@ -58,7 +64,7 @@ def _show_segments(key: str, hits: pd.DataFrame, top: int) -> None:
         ]
         names = hits["genes"].str.split(",")
         columns = {
-            "subject": hits["subject"],
+            **hits.filter(["subject", "group"]),
             "band": hits["band"],
             "Mb": megabases,
             "direction": hits["direction"],

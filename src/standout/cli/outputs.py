@@ -8,6 +8,12 @@ from standout.model.registry import METHODS
 RESULTS, HITS, REPORT = "results.h5ad", "hits.tsv", "report.html"
 RESULTS_FOR_R = "results.rds"
 REPORT_MARK = " \N{MIDDLE DOT} standout</title>".encode()
+# The other tables of a subject test, and columns by which an earlier run's are known.
+SUMMARIES = {
+    "findings": b"kind\tname\tdirection\tlog2fc\tqvalue\tn_genes",
+    "recurrence": b"case_outliers\tcases\tcontrol_outliers",
+    "burden": b"case_findings\tcontrol_findings",
+}
 OPENING_BYTES = 2**14
 
 
@@ -20,6 +26,8 @@ def earlier_files(folder: Path) -> list[str]:
     """Those that standout wrote, which would mislead beside new results. A name alone does not prove it."""
     folder = folder.expanduser()
     tables = [path.name for path in folder.glob("hits-*.tsv") if _is_hits_table(path)]
+    for name, columns in SUMMARIES.items():
+        tables += [f"{name}.tsv"] * (columns in _opening(folder / f"{name}.tsv").replace(b'"', b""))
     return tables + [REPORT] * (REPORT_MARK in _opening(folder / REPORT))
 
 

@@ -10,14 +10,15 @@ from anndata import AnnData
 
 import standout as so
 from standout._settings import log
-from standout.cli import candidates, display
+from standout.cli import candidates, display, groups
 from standout.cli.command import METHOD
 from standout.cli.genes import annotate
 from standout.cli.inputs import load, sum_cells
 from standout.cli.options import given
-from standout.cli.outputs import REPORT, RESULTS, RESULTS_FOR_R, earlier_files, hits_files
+from standout.cli.outputs import REPORT, RESULTS, RESULTS_FOR_R, SUMMARIES, earlier_files, hits_files
 from standout.cli.plan import Step, plan
-from standout.errors import UnsuitableDesignError, option
+from standout.errors import UnsuitableDesignError, option, require
+from standout.model.gene_sets import read_gene_sets
 
 UNPRINTED = ("mixed_model", "aic")  # One makes no calls, and ROKU prints the calls of the other.
 
@@ -28,7 +29,9 @@ def analyse_file(
     methods, changes, report, top = (options.pop(name) for name in ("methods", "changes", "report", "top"))
     if for_r := options.pop("format") == "rds":
         so.r.serialise(AnnData(np.zeros((1, 1))))  # Says what to install before the analysis, not after it.
-    gtf = options.pop("gtf")
+    gtf, gene_sets = options.pop("gtf"), options.pop("gene_sets", None)
+    require(options.get("group") or not gene_sets, f"{option('gene_sets')} needs {option('group')}.")
+    gene_sets = gene_sets and read_gene_sets(gene_sets)
     adata = load(source, options)
     annotate(adata, gtf)
     common = given(options)
@@ -37,21 +40,35 @@ def analyse_file(
     if "call" in adata.layers and "present" not in common and "eva" in (methods or usual):
         log.info("EVA keeps the genes that the layer 'call' marks as present.")
         common["present"] = "call"
-    analyse(adata, plan(usual, methods, changes, common), output, report=report, top=top, for_r=for_r)
+    steps = plan(usual, methods, changes, common)
+    analyse(adata, steps, output, report=report, top=top, for_r=for_r, gene_sets=gene_sets)
 
 
 def analyse(
-    adata: AnnData, steps: Sequence[Step], output: Path, *, report: bool, top: int, for_r: bool = False
+    adata: AnnData,
+    steps: Sequence[Step],
+    output: Path,
+    *,
+    report: bool,
+    top: int,
+    for_r: bool = False,
+    gene_sets: dict[str, list[str]] | None = None,
 ) -> None:
     """The first step is the headline."""
     files = hits_files([step.key for step in steps])
-    names = [RESULTS, *[RESULTS_FOR_R] * for_r, *files.values(), *[REPORT] * report]
+    summaries = {name: f"{name}.tsv" for name in SUMMARIES} if steps[0].method == "subject_outliers" else {}
+    names = [RESULTS, *[RESULTS_FOR_R] * for_r, *files.values(), *summaries.values(), *[REPORT] * report]
     with so.io.publishing(output, names, retiring=earlier_files(output)) as drafts:
         done = _run(adata, steps)
         listed = [step for step in done if step.asked_for or so.get.describe(adata, step.key).makes_calls]
         hits = {step.key: so.get.hits(adata, step.key) for step in listed}
         for key, table in hits.items():
             so.io.write_table(table.assign(method=key)[["method", *table]], drafts / files[key])
+        tables = {"findings": so.get.findings(adata, done[0].key)} if summaries else {}
+        if summaries and done[0].options.get("group"):
+            tables |= groups.compare(adata, done[0].key, gene_sets)
+        for name, table in tables.items():
+            so.io.write_table(table, drafts / summaries[name])
         so.write(adata, drafts / RESULTS)
         if for_r:
             so.write(adata, drafts / RESULTS_FOR_R)
@@ -62,9 +79,12 @@ def analyse(
         log.warning(
             f"{output / RESULTS_FOR_R} is not from this run. Pass {option('format', 'rds')} to renew it."
         )
-    for step in listed:
+    # Segments are the likeliest lesions, so they follow the headline at once.
+    for step in sorted(listed, key=lambda step: (step is not done[0], step.method != "segments")):
         if step.asked_for or step.method not in UNPRINTED:
             display.show_result(adata, step.key, hits[step.key], top if step is done[0] else min(top, 5))
+    if "burden" in tables:
+        groups.show_comparison(tables, so.get.parameters(adata, done[0].key)["fdr"], top)
     click.echo(f"\nWrote {', '.join(written)} in {output}")
 
 

@@ -30,6 +30,9 @@ METHODS = ("subject_outliers", "region_outliers", "segments", "eva", "mixed_mode
     multiple=True,
     help="VCF, BCF, MAF or table of each subject's variants; repeatable.",
 )
+@click.option(
+    "--gene-sets", type=options.FILE, help="With --group: GMT file of sets to compare the groups in."
+)
 @click.option("--present", metavar="LAYER", help="Present/absent calls for EVA.  [default: call, if there]")
 @options.reading
 def subjects(source: tuple[Path, ...], output: Path, **flags: Any) -> None:

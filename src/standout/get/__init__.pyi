@@ -2,6 +2,9 @@ from ._candidates import candidates as candidates
 from ._describe import Description as Description
 from ._describe import describe as describe
 from ._describe import headline as headline
+from ._findings import comparison as comparison
+from ._findings import findings as findings
+from ._findings import sex as sex
 from ._genes import expression as expression
 from ._genes import gene_positions as gene_positions
 from ._genes import symbols as symbols

@@ -11,8 +11,8 @@ from standout._docs import RESULTS, document
 from standout.get._candidates import DETAILS, candidate_rows
 from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
-from standout.get._samples import samples
-from standout.get._segments import segment_table
+from standout.get._samples import groups_of, samples
+from standout.get._segments import mark_segments, segment_table
 from standout.get._sharing import shared_with
 from standout.model.matrix import read_rows
 from standout.model.stored import Stored
@@ -75,7 +75,7 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
     """
     stored = Stored(adata, key)
     if stored.record["method"] == "segments" and not positions:
-        return segment_table(stored).drop(columns="columns")
+        return with_groups(stored, segment_table(stored).drop(columns="columns"))
     per_gene = _gene_columns(stored)
     status = per_gene.pop("status")
     if "calls" in stored.names("layers"):
@@ -94,7 +94,16 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
     order = best_first(table, stored.record["rank_by"].split())
     for name in stored.labels:
         table[name] = pd.Index(table[name].categories).array.take(table[name].codes, allow_fill=True)
-    return pd.DataFrame({name: values.take(order) for name, values in table.items()}, copy=False)
+    return with_groups(
+        stored, pd.DataFrame({name: values.take(order) for name, values in table.items()}, copy=False)
+    )
+
+
+def with_groups(stored: Stored, table: pd.DataFrame) -> pd.DataFrame:
+    """Put each subject's group beside it, if groups were compared."""
+    if "subject" in table and "group" not in table and (groups := groups_of(stored)) is not None:
+        table.insert(list(table).index("subject") + 1, "group", groups.reindex(table["subject"]).array)
+    return table
 
 
 def _gene_columns(stored: Stored) -> dict[str, Any]:
@@ -117,12 +126,13 @@ def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
         rows, columns = rows[first], columns[first]
         table = {name: pd.Index(labels.astype(str)).array.take(rows) for name, labels in pairs.items()}
     table["direction"] = pd.Index(["down", "up"]).array.take((calls[rows, columns] > 0).astype(np.intp))
-    for name in cell_names(stored):
-        if name != "calls":
-            values: Any = _at_calls(stored, name, units.first_samples[rows], columns)
-            if name in labels:  # Codes keep their order, so that hits can be ranked by them.
-                values = pd.Categorical.from_codes(values.astype(np.intp), labels[name])
-            table[SINGULAR.get(name, name)] = values
+    at = units.first_samples[rows]
+    values = {name: _at_calls(stored, name, at, columns) for name in cell_names(stored) if name != "calls"}
+    mark_segments(stored, values, at, columns, calls[rows, columns])
+    for name, held in values.items():
+        # Codes keep their order, so that hits can be ranked by them.
+        coded = pd.Categorical.from_codes(held.astype(np.intp), labels[name]) if name in labels else held
+        table[SINGULAR.get(name, name)] = coded
     if "group_size" in table:
         names = np.array(list(map(str, units.labels)), object)[rows].tolist()
         others = shared_with(columns, calls[rows, columns] > 0, table["group_size"], table["log2fc"], names)

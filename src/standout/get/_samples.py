@@ -10,7 +10,7 @@ from standout._docs import RESULTS, document
 from standout.errors import require
 from standout.model.labels import Grouping, grouping
 from standout.model.matrix import dense
-from standout.model.stored import Stored
+from standout.model.stored import RUN, Stored, result_keys
 
 STAGES = ("before", "after")
 
@@ -88,6 +88,19 @@ def sketches(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
         set(STAGES) <= set(stored.names("obsm")), f"{key!r} corrects nothing. Run so.tl.subject_outliers."
     )
     return {stage: pd.DataFrame(dense(stored.read("obsm", stage)), adata.obs_names) for stage in STAGES}
+
+
+def groups_of(stored: Stored) -> pd.Series | None:
+    """Each subject's group, if the result compared groups. Segments take those of any result that did."""
+    adata = stored.adata
+    if RUN not in stored.record:  # Results of format 1 give the tables that they gave.
+        return None
+    keys = result_keys(adata) if stored.record["method"] == "segments" else [stored.key]
+    for parameters in (Stored(adata, key).parameters for key in keys):
+        if parameters.get("group") in adata.obs and parameters["subject"] == stored.parameters["subject"]:
+            subjects, groups = (grouping(adata, parameters[role], role) for role in ("subject", "group"))
+            return pd.Series(groups.labels[groups.codes[subjects.first_samples]], subjects.labels)
+    return None
 
 
 def _left_out(columns: dict[str, Any], excluded: bool) -> pd.Categorical:

@@ -1,5 +1,7 @@
 """The segments of `tl.segments` as a table."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -10,7 +12,7 @@ from standout.errors import require
 from standout.get._matrices import cell_values
 from standout.model.gene_names import symbols_of
 from standout.model.genome import gene_codes
-from standout.model.stored import Stored
+from standout.model.stored import Stored, result_keys
 
 COLUMNS = {
     "subject": str,
@@ -51,6 +53,31 @@ def segment_table(stored: Stored) -> pd.DataFrame:
                 named = {"subject": subjects[record["number"]], "direction": direction, "columns": columns}
                 rows.append(record | named | {"n_genes": len(genes), "genes": ",".join(genes)})
     return pd.DataFrame(rows, columns=[*COLUMNS, "columns"]).astype(COLUMNS)
+
+
+def segments_of(stored: Stored) -> Stored | None:
+    """The segments of a subject test's subjects and values; of several, those with the usual key."""
+    for key in sorted(result_keys(stored.adata), key=lambda key: key != "segments"):
+        if stored.adata.uns[key]["method"] == "segments":
+            scan = Stored(stored.adata, key)
+            if all(
+                scan.parameters[name] == stored.parameters[name] for name in ("subject", "region", "layer")
+            ):
+                return scan
+    return None
+
+
+def mark_segments(stored: Stored, values: dict[str, Any], samples: Any, columns: Any, calls: Any) -> None:
+    """Set the codes of `kind` and `programme` in `values`, for those of these calls that lie in a segment.
+
+    It is done on reading, so that the test and the scan may run in either order, or again.
+    """
+    if "segment" in stored.labels.get("kind", ()) and (scan := segments_of(stored)) and len(calls):
+        needed, rows = np.unique(samples, return_inverse=True)
+        within = (cell_values(scan, "calls", needed)[rows, columns] == calls) & (calls != 0)
+        values["kind"] = np.where(within, stored.labels["kind"].index("segment"), values["kind"])
+        if "programme" in values:
+            values["programme"] = np.where(within, -1, values["programme"])
 
 
 @document(RESULTS)

@@ -42,7 +42,7 @@ class Loci(NamedTuple):
 def families(names: pd.Index) -> pd.Index:
     """The stem that each current symbol shares with its paralogues, such as IFIT; NaN for other names."""
     is_family = (human_genes.rows_of(names) >= 0) & ~names.str.match(_NO_FAMILY)
-    return names.str.extract("^([A-Z]{1,4})", expand=False).where(is_family)
+    return names.str[:4].str.replace("[^A-Z].*", "", regex=True).where(is_family)
 
 
 def loci(var: pd.DataFrame, places: pd.DataFrame, usable: NDArray[np.bool_]) -> Loci:

@@ -1,5 +1,6 @@
 """Each subject's sex, from expression and the sample sheet, and where those disagree."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout.methods.genomic import sex as method
 from standout.methods.genomic.profiles import median, weighted_mean
-from standout.methods.genomic.sex import FEMALE, MALE, UNKNOWN, presence, sample_sexes
+from standout.methods.genomic.sex import FEMALE, MALE, UNKNOWN
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.gene_names import find_column
@@ -21,71 +23,108 @@ EXPRESSED_GENES = 12_000  # About as many as a tissue expresses.
 LEVEL_GENES = 1000
 FEWEST_LEVEL_GENES = 50
 
+# From markers, and which are XIST, to samples x markers of their log2 level when on; NaN where unknown.
+Levels = Callable[[NDArray[np.intp], NDArray[np.bool_]], NDArray[Any]]
+
 BOTH = "XIST together with Y genes"
 NEITHER = "neither XIST nor Y genes"
+DOUBLED = "twice the usual expression of Y genes"
 MISMATCH = "differs from the recorded sex"
 DISCORDANT = "differs from the subject's other samples"
 
 
 class Sexes(NamedTuple):
-    """`subjects` has each subject's code. The rest are for samples: what expression and the sheet say.
+    """`subjects` has each subject's code, and the rest are for samples.
 
+    `samples` is the sex to judge each by: its subject's, MALE_WITH_XIST, or UNKNOWN if it shows the other.
     `findings` are short phrases, joined by "; ", and empty where all agrees.
     """
 
     genes: SexGenes
     subjects: NDArray[np.int8]
     samples: NDArray[np.int8]
-    recorded: NDArray[np.int8]
     findings: NDArray[np.object_]
 
 
-def infer_sex(adata: AnnData, cohort: Cohort, expression: Expression) -> Sexes:
-    """Expression decides where it is clear, and the sample sheet's column `sex` or `gender` elsewhere."""
+class _Evidence(NamedTuple):
+    y: method.Presence
+    xist: method.Presence
+    y_genes: pd.DataFrame
+    typical: NDArray[np.float64]
+
+
+def infer_sex(adata: AnnData, cohort: Cohort, expression: Expression, on: Levels | None = None) -> Sexes:
+    """Expression decides where it is clear, and the sample sheet's column `sex` or `gender` elsewhere.
+
+    With `on`, from a saved reference, each sample is judged alone.
+    """
     genes, recorded = sex_genes(adata.var), _recorded(adata.obs)
     subjects, n_subjects = cohort.subjects.codes, len(cohort.subjects)
 
     def vote(ballots: NDArray[Any]) -> NDArray[np.int8]:
         return np.sign(np.bincount(subjects, ballots, n_subjects)).astype(np.int8)
 
-    findings = np.full(adata.n_obs, "", object)
-    if not (chosen := np.flatnonzero(genes.is_marker | genes.is_xist)).size:
-        return Sexes(genes, vote(recorded), np.zeros_like(recorded), recorded, findings)
-    spaced = np.unique(np.linspace(0, adata.n_vars - 1, LEVEL_GENES).astype(np.intp))
-    values = expression.take(np.concatenate([chosen, spaced])).log2_at_limits(np.float32)
-    regions = cohort.regions.codes
-    typical = np.array(
-        [_typical(values[regions == r, len(chosen) :], adata.n_vars) for r in range(regions.max() + 1)]
-    )
-    names = genes.names[chosen]
-    by_gene = {
-        name: weighted_mean(values[:, np.flatnonzero(names == name)], 1, 1) for name in sorted(set(names))
-    }
-    markers = pd.DataFrame(by_gene)
-    on_y, of_xist = markers.drop(columns="XIST", errors="ignore"), markers.filter(["XIST"])
-    samples, y, xist = sample_sexes(
-        presence(on_y.to_numpy(float), on_y.columns.isin(STRONG_Y), regions, typical),
-        presence(of_xist.to_numpy(float), np.ones(of_xist.shape[1], bool), regions, typical),
+    if not (genes.is_marker | genes.is_xist).any():
+        return Sexes(genes, vote(recorded), vote(recorded)[subjects], np.full(adata.n_obs, "", object))
+    y, xist, y_genes, typical = _evidence(genes, cohort.regions.codes, expression, on)
+    shown = method.sample_sexes(y, xist)
+    # XIST alone does not overrule the sheet by its absence: tumours and cell lines of women often lose it.
+    is_sure = (y.is_sure | (xist.is_sure & (xist.state == 1))) & (shown != UNKNOWN)
+    inferred = np.where(vote(is_sure) > 0, vote(shown), UNKNOWN)
+    sexes = np.select(
+        [inferred != UNKNOWN, vote(recorded) != UNKNOWN], [inferred, vote(recorded)], vote(shown)
     )
 
-    # XIST alone does not overrule the sheet by its absence: tumours and cell lines of women often lose it.
-    is_sure = (y.is_sure | (xist.is_sure & (xist.state == 1))) & (samples != UNKNOWN)
-    inferred = np.where(vote(is_sure) > 0, vote(samples), UNKNOWN)
-    sexes = np.select(
-        [inferred != UNKNOWN, vote(recorded) != UNKNOWN], [inferred, vote(recorded)], vote(samples)
-    )
-    has_split = vote(is_sure) > 0
-    has_several = (vote(samples == MALE) > 0) & (vote(samples == FEMALE) > 0) & has_split
+    has_several = (vote(shown == MALE) > 0) & (vote(shown == FEMALE) > 0) & (vote(is_sure) > 0)
     either = y.is_sure | xist.is_sure
     lacks_both = either & (y.state == 0) & (xist.state == 0)
     flags = {
         BOTH: either & (y.state == 1) & (xist.state == 1),
         NEITHER: lacks_both & (vote(np.where(lacks_both, 1, -1)) > 0)[subjects],
-        MISMATCH: is_sure & (recorded == -samples),
-        DISCORDANT: has_several[subjects] & (samples != UNKNOWN) & (samples != inferred[subjects]),
+        MISMATCH: is_sure & (recorded == -shown),
+        DISCORDANT: has_several[subjects] & (shown != UNKNOWN) & (shown != inferred[subjects]),
     }
-    findings[:] = ["; ".join(np.compress(row, list(flags))) for row in np.transpose(list(flags.values()))]
-    return Sexes(genes, sexes.astype(np.int8), samples, recorded, findings)
+    if on is None:
+        twice = method.doubled(y_genes.to_numpy(float), shown, cohort.regions.codes)
+        flags[DOUBLED] = twice & (vote(np.where(twice, 1, -1)) > 0)[subjects]
+        lacking = method.lacking(y_genes.to_numpy(float), shown, cohort.regions.codes, typical)
+        for name, lacks in zip(y_genes, lacking.T, strict=True):
+            flags[f"lacks {name}"] = (lacks == 1) & (vote(lacks == 0) == 0)[subjects]
+    findings = ["; ".join(np.compress(row, list(flags))) for row in np.transpose(list(flags.values()))]
+    is_stray = flags[DISCORDANT] & (shown != sexes[subjects])
+    samples = np.select([is_stray, flags[BOTH]], [UNKNOWN, method.MALE_WITH_XIST], sexes[subjects])
+    return Sexes(genes, sexes.astype(np.int8), samples.astype(np.int8), np.array(findings, object))
+
+
+def _evidence(
+    genes: SexGenes, regions: NDArray[np.intp], expression: Expression, on: Levels | None
+) -> _Evidence:
+    chosen = np.flatnonzero(genes.is_marker | genes.is_xist)
+    spaced = np.unique(np.linspace(0, expression.n_genes - 1, LEVEL_GENES).astype(np.intp))
+    values = expression.take(np.concatenate([chosen, spaced])).log2_at_limits(np.float32)
+    regions = regions if on is None else np.arange(len(regions))
+    typical = np.array(
+        [_typical(values[regions == r, len(chosen) :], expression.n_genes) for r in range(regions.max() + 1)]
+    )
+
+    def by_gene(of_probes: NDArray[Any], is_xist: bool) -> pd.DataFrame:
+        names = genes.names[chosen]
+        wanted = sorted(set(names[genes.is_xist[chosen] == is_xist]))
+        means = {name: weighted_mean(of_probes[:, np.flatnonzero(names == name)], 1, 1) for name in wanted}
+        return pd.DataFrame(means, range(len(of_probes)), dtype=float)
+
+    found = []
+    for is_xist in (False, True):
+        markers = by_gene(values, is_xist)
+        found.append(
+            method.presence(markers.to_numpy(), markers.columns.isin(STRONG_Y) | is_xist, regions, typical)
+        )
+        if on is not None:
+            found[-1] = method.against_levels(
+                markers.to_numpy(), by_gene(on(chosen, genes.is_xist[chosen]), is_xist).to_numpy(), found[-1]
+            )
+    y, xist = method.reconciled(*found) if on is None else found
+    return _Evidence(y, xist, by_gene(values, False), typical)
 
 
 def _recorded(obs: pd.DataFrame) -> NDArray[np.int8]:

@@ -18,6 +18,7 @@ from standout.model.expression import Expression
 from standout.model.labels import Grouping
 from standout.model.layers import on_samples
 from standout.model.stored import (
+    COMPARISON,
     CROSSCHECK,
     FORMAT_VERSION,
     RUN,
@@ -107,7 +108,7 @@ def store(
 
     if adata.is_view:
         adata.uns = dict(adata.uns)  # Assigning detaches a view from its parent.
-    _remove(adata, key)
+    remove(adata, key)
     for slot in SLOTS:
         for name, values in entries[slot].items():
             getattr(adata, slot)[full_name(key, name)] = values
@@ -190,11 +191,15 @@ def _refuse_clashes(adata: AnnData, key: str, contents: dict[str, dict[str, Any]
             )
 
 
-def _remove(adata: AnnData, key: str) -> None:
+def remove(adata: AnnData, key: str) -> None:
+    """Take a result out of the object, with all that was concluded from it."""
     if key in adata.uns:
         for slot, name in Stored(adata, key).holdings():
             if name in getattr(adata, slot):
                 del getattr(adata, slot)[name]
+        del adata.uns[key]
+    if adata.uns.get(COMPARISON, {}).get("result") == key:
+        del adata.uns[COMPARISON]
     if CROSSCHECK in adata.uns:  # A verdict on the old result says nothing of the new one.
         checks = adata.uns.pop(CROSSCHECK)
         if (others := checks["result"] != key).any():

@@ -15,6 +15,7 @@ from standout.model.scale import Scale
 
 FORMAT_VERSION = 2
 CROSSCHECK = "crosscheck"
+COMPARISON = "cases_and_controls"
 RUN_FIRST = "Run a function of so.tl first, or use the results.h5ad that a command wrote."
 RUN = "run"
 SLOTS = ("layers", "obsm", "var", "obs")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from standout.methods.subject_test import decide
 from standout.methods.subject_test.layout import Values
 from standout.methods.subject_test.training import pools_of
+from standout.model.programmes import Programmes, find_programmes
 from standout.model.store import Result
 from standout.model.subjects.calling import Decision
 from standout.model.subjects.panels import SavedPanel
@@ -40,17 +41,24 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
         np.where(is_called, values, np.nan) for values in _levels(study, scored, np.s_[:, genes])
     )
     kinds = np.where(decision.recurrent, KINDS.index("recurrent"), KINDS.index("private"))
+    programmes = Programmes(np.full(kinds.shape, -1, np.int32), [])
+    if not isinstance(
+        study.panels[0], SavedPanel
+    ):  # A patient's result must not depend on the other patients.
+        programmes = find_programmes(study.adata.var, study.cohort, study.expression, decision.calls)
+    kinds[programmes.codes >= 0] = KINDS.index("programme")
     regions, region_texts = _supporting_regions(study, scored.support[:, genes], is_called)
     called = {
         "observed": observed,
         "expected": expected,
         "kind": np.where(is_called, kinds, -1).astype(np.int8),
+        "programme": programmes.codes,
         "regions": regions,
         "priority": np.where(
             is_called, decide.priority(cells["score"][:, genes], scored.log2fc[:, genes]), np.nan
         ),
     }
-    labels = {"kind": KINDS, "regions": region_texts}
+    labels = {"kind": KINDS, "programme": programmes.names or [""], "regions": region_texts}
 
     burden = np.where(tested.any(axis=1), np.count_nonzero(is_called, axis=1), np.nan)
     panel = study.panels[0]

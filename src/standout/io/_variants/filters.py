@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-_PANEL = r"gnomad|exac|1000g|1kg|topmed|popmax|grpmax|swegen"
+_PANEL = r"gnom_?ad|exac|1000g|1kg|topmed|popmax|grpmax|swegen"
 _FREQUENCY = re.compile(
-    rf"(?i).*({_PANEL}).*(af|freq)(_(popmax|grpmax|max|all|afr|amr|eas|nfe|sas))?|af_(popmax|grpmax|exac|tgp)"
+    rf"(?i).*({_PANEL}).*(af|freq(uency)?)(_(popmax|grpmax|max|all|afr|amr|eas|nfe|sas))?|af_(popmax|grpmax|exac|tgp)"
     r"|max_af(_all)?|(pop(ulation)?_?)(freq(uency)?)|population_af"
 )
 # The 1000 Genomes and ESP fields of VEP. In INFO or a plain table, AF is the cohort's or the tumour's own.
 _VEP_FREQUENCY = re.compile(r"((AFR|AMR|EAS|EUR|SAS|AA|EA)_)?AF|GMAF")
 # A founder variant can be common in a small or isolated population and still cause disease.
-_ISOLATED = re.compile(r"(?i)(^|_)(asj|fin|ami|mid|oth|remaining)(_|$)")
+_ISOLATED = re.compile(r"(?i)(^|[_ ])(asj|fin|ami|mid|oth|remaining)([_ ]|$)")
 
 
 @dataclass
@@ -32,7 +32,11 @@ class Filters:
         """Those of the names that hold a population's allele frequency."""
         if self.frequency_field is not None:
             return [name for name in names if name == self.frequency_field]
-        found = [n for n in names if _FREQUENCY.fullmatch(n) or (from_vep and _VEP_FREQUENCY.fullmatch(n))]
+        found = [
+            n
+            for n in names
+            if _FREQUENCY.fullmatch(n.replace(" ", "_")) or (from_vep and _VEP_FREQUENCY.fullmatch(n))
+        ]
         return [name for name in found if not _ISOLATED.search(name)]
 
     def is_common(self, frequency: float) -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -141,7 +142,7 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
 
 
 def _cell(row: Sequence[str], place: int) -> str:
-    cell = row[place].strip() if place < len(row) else ""
+    cell = unicodedata.normalize("NFKC", row[place]).strip() if place < len(row) else ""
     return "" if cell in BLANK else cell
 
 
@@ -166,6 +167,7 @@ def _name(cells: dict[str, str]) -> str:
     alternative = next(
         (b for b in (cells.get("alternative"), cells.get("other")) if b and b != reference), ""
     )
+    position = re.sub(r"\.0$|[,. ]", "", position)  # As a spreadsheet may show it.
     if not (chromosome and position):
         return ""
     return (

@@ -25,9 +25,10 @@ def median(values: NDArray[Any]) -> NDArray[Any]:
 
 def weighted_mean(values: NDArray[Any], weights: NDArray[Any] | float, axis: int) -> NDArray[Any]:
     """Without NaN; NaN where nothing has weight."""
-    used = np.where(np.isnan(values), 0, weights).astype(values.dtype)
+    known = ~np.isnan(values)
+    used = known * np.asarray(weights, values.dtype)
     with np.errstate(invalid="ignore"):
-        return (np.nan_to_num(values) * used).sum(axis) / used.sum(axis)
+        return (np.where(known, values, 0) * used).sum(axis) / used.sum(axis)
 
 
 def region_deviations(cube: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.genomic.profiles import median, weighted_mean
+from standout.methods.genomic.profiles import MAD_TO_SD, median, weighted_mean
 
 MALE, FEMALE, UNKNOWN = 1, -1, 0
+MALE_WITH_XIST = 2
 
 # All in log2 units.
 SWITCH = 2.5  # Between on and off, in the best marker. Arrays give 4 or more, and sequencing 8 or more.
 MOVES = 1.0  # The least for a marker to count as following the split.
 FAINTEST = 4.0  # A marker that is on lies at most this far below a typical expressed gene.
 PLAINLY_OFF = 2.0  # With no sample to compare, a strong marker this far below a typical gene is off.
+LEAST_DOUBLING = 0.65  # What arrays leave of 1.
 APART = 4.0  # SDs within the two groups that must lie between them.
 MOST_MARKERS = 4
 SHARED = 3  # Samples too many to have lost the same Y gene by chance.
@@ -49,6 +51,41 @@ def presence(
     return Presence(state, is_sure)
 
 
+def against_levels(markers: NDArray[Any], on: NDArray[Any], otherwise: Presence) -> Presence:
+    """Judge each sample by `on`, the levels that its markers have when on, where those are known."""
+    state, is_sure = otherwise
+    for row, drops in enumerate(on - markers):
+        if len(known := np.flatnonzero(~np.isnan(drops))):
+            drops = drops[known[np.argsort(-on[row, known])[:MOST_MARKERS]]]
+            state[row], is_sure[row] = not (drops.max() >= SWITCH and np.mean(drops >= MOVES) > 0.5), True
+    return Presence(state, is_sure)
+
+
+def lacking(
+    markers: NDArray[Any], sexes: NDArray[np.int8], regions: NDArray[np.intp], typical: NDArray[Any]
+) -> NDArray[Any]:
+    """Samples x Y genes: 1 where a man is at the women's level, 0 where not, NaN if it cannot be told."""
+    found = np.full(markers.shape, np.nan)
+    for region, level in enumerate(typical):
+        men, women = (np.flatnonzero((regions == region) & (sexes == sex)) for sex in (MALE, FEMALE))
+        if len(men) and len(women):
+            on = median(markers[men]) if len(men) >= SHARED else np.fmax.reduce(markers[men])
+            gap, drops = on - median(markers[women]), on - markers[men]
+            tells = (gap >= SWITCH) & ~(on < level - FAINTEST) & ~np.isnan(drops)
+            found[men] = np.where(tells, drops >= np.maximum(0.75 * gap, SWITCH), np.nan)
+    return found
+
+
+def doubled(markers: NDArray[Any], sexes: NDArray[np.int8], regions: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """The men's samples whose Y genes, three at least, are as high as a second Y would make them."""
+    found = np.zeros(len(markers), bool)
+    for region in np.unique(regions) if markers.shape[1] >= SHARED else ():
+        if len(men := np.flatnonzero((regions == region) & (sexes == MALE))) >= 2 * SHARED:
+            dose = median((markers[men] - median(markers[men])).T)
+            found[men] = dose >= max(LEAST_DOUBLING, APART * MAD_TO_SD * median(np.abs(dose)))
+    return found
+
+
 def _split(values: NDArray[Any], typical: float) -> NDArray[np.float64] | None:
     """Which samples are on, if some are and some are not. One gene that a man has lost makes no split."""
     highest = np.nan_to_num(np.fmax.reduce(values), nan=-np.inf)
@@ -82,22 +119,27 @@ def _two_groups(scores: NDArray[Any]) -> NDArray[np.bool_] | None:
     return scores > ordered[cut] if gap > APART * np.sqrt(within) else None
 
 
-def sample_sexes(y: Presence, xist: Presence) -> tuple[NDArray[np.int8], Presence, Presence]:
-    """Each sample's sex, and the evidence without what contradicts itself.
-
-    Y genes decide. XIST decides where they say nothing, and a sample with neither has no sex: it may be a
-    man's that has lost Y, or a woman's that has lost an X.
-    """
-    # Few have both or neither. If most do, the one that was judged by level alone, or else XIST, misleads.
+def reconciled(y: Presence, xist: Presence) -> tuple[Presence, Presence]:
+    """Few in a cohort have both or neither. If most do, XIST misleads; or Y, if only its low level spoke."""
     known = ~np.isnan(y.state + xist.state)
-    if known.any() and (y.state == xist.state)[known].mean() > 0.5:
-        blank = Presence(np.full(len(known), np.nan), np.zeros(len(known), bool))
-        y, xist = (
-            (blank, xist) if xist.is_sure.any() and not y.is_sure.any() and not y.state.any() else (y, blank)
-        )
+    if not known.any() or (y.state == xist.state)[known].mean() <= 0.5:
+        return y, xist
+    blank = Presence(np.full(len(known), np.nan), np.zeros(len(known), bool))
+    return (
+        (blank, xist)
+        if xist.is_sure.any() and not y.is_sure.any() and not (y.state == 1).any()
+        else (y, blank)
+    )
+
+
+def sample_sexes(y: Presence, xist: Presence) -> NDArray[np.int8]:
+    """Y genes decide, and XIST where they say nothing.
+
+    A sample with neither has no sex: it may be a man's that has lost Y, or a woman's that has lost an X.
+    """
     by_y = [y.state == 1, (y.state == 0) & (xist.state != 0)]
     by_xist = [np.isnan(y.state) & (xist.state == 0), xist.state == 1]
-    return np.select([*by_y, *by_xist], [MALE, FEMALE, MALE, FEMALE], UNKNOWN).astype(np.int8), y, xist
+    return np.select([*by_y, *by_xist], [MALE, FEMALE, MALE, FEMALE], UNKNOWN).astype(np.int8)
 
 
 def rarer_sex(sexes: NDArray[np.int8]) -> NDArray[np.bool_]:

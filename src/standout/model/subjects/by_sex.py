@@ -3,13 +3,15 @@
 import numpy as np
 
 from standout.methods.genomic.profiles import median, profiles
-from standout.methods.genomic.sex import FEMALE, MALE, UNKNOWN, rarer_sex, sex_shift
-from standout.methods.subject_test.layout import Codes, Values
+from standout.methods.genomic.sex import FEMALE, MALE, MALE_WITH_XIST, UNKNOWN, rarer_sex, sex_shift
+from standout.methods.subject_test.baseline import Baseline
+from standout.methods.subject_test.layout import Codes, Mask, Values
 from standout.model.design import Cohort
 from standout.model.expression import Expression
-from standout.model.sex import Sexes
+from standout.model.sex import Levels, Sexes
 
-ORDER = (FEMALE, UNKNOWN, MALE)
+ORDER = (FEMALE, UNKNOWN, MALE, MALE_WITH_XIST)
+FEWEST_WOMEN = 4  # With fewer, XIST is judged among the men.
 
 
 def sex_places(sexes: np.ndarray) -> Codes:
@@ -30,6 +32,32 @@ def expectations(sexes: Sexes | None, cohort: Cohort, expression: Expression) ->
         sd = 1.4826 * median(np.abs(deviations[~is_rarer]))
         shift = sex_shift(deviations, is_rarer, sd, genes.escapes[on_x])
         by_sex[sex_places(members[is_rarer][0]), on_x] = shift
-    by_sex[np.ix_(sex_places(np.array([FEMALE, UNKNOWN])), np.flatnonzero(genes.on_y))] = np.nan
-    by_sex[np.ix_(sex_places(np.array([MALE, UNKNOWN])), np.flatnonzero(genes.is_xist))] = np.nan
+    women, unknown, men, men_with_xist = by_sex
+    unknown[(women != 0) | (men != 0) | genes.on_y | genes.is_xist] = np.nan
+    women[genes.on_y], men_with_xist[:] = np.nan, men
+    if len(xist := np.flatnonzero(genes.is_xist)):
+        n_women, n_men = (int(np.count_nonzero(members == sex)) for sex in (FEMALE, MALE))
+        if n_women < min(FEWEST_WOMEN, n_men):
+            women[xist] = np.nan
+        else:
+            # A man with XIST is judged by the women's spread, around the other men's level.
+            values = expression.take(xist).log2_at_limits(np.float32)
+            levels = [
+                median(values[sexes.samples == sex]) if sex in sexes.samples else np.nan
+                for sex in (MALE, FEMALE)
+            ]
+            men[xist], men_with_xist[xist] = np.nan, levels[0] - levels[1]
     return by_sex
+
+
+def levels_when_on(baseline: Baseline, by_sex: Values, positions: Codes, regions: Codes) -> Levels:
+    """From a saved reference: the men's level of Y genes and the women's of XIST, for new samples' genes."""
+
+    def levels(genes: Codes, is_xist: Mask) -> Values:
+        women, _, men, _ = by_sex[:, positions[genes]]
+        is_sexed = (positions[genes] >= 0) & np.isnan(np.where(is_xist, men, women))
+        cells = np.ix_(regions, positions[genes])
+        is_known = is_sexed & (regions[:, None] >= 0) & (baseline.n[cells] > 0)
+        return np.where(is_known, baseline.level[cells], np.nan)
+
+    return levels

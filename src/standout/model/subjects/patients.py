@@ -17,6 +17,7 @@ from standout.model.expression import Expression
 from standout.model.gene_names import ids_of, match_genes, symbols_of
 from standout.model.scale import Block, Scale
 from standout.model.sex import infer_sex
+from standout.model.subjects.by_sex import levels_when_on
 from standout.model.subjects.cohort import seat
 from standout.model.subjects.panels import SavedPanel, genes_of
 from standout.model.subjects.reader import Data
@@ -52,6 +53,7 @@ def patient_study(
     genes = np.flatnonzero((positions >= 0) & reference.extras.training[positions])
     genes = genes[np.argsort(positions[genes], kind="stable")]
     expression = _expression(adata, reference, genes, positions[genes], region_codes, layer, scale)
+    on = levels_when_on(reference.fitted.genes.baseline, reference.extras.by_sex, positions, region_codes)
     study = Study.of(
         adata,
         cohort,
@@ -61,7 +63,7 @@ def patient_study(
         covariates=reference.covariates,
         family=family,
         batch=batch,
-        sexes=infer_sex(adata, cohort, expression) if by_sex else None,
+        sexes=infer_sex(adata, cohort, expression, on) if by_sex else None,
         by_sex=np.where(positions >= 0, reference.extras.by_sex[:, positions], np.float32(np.nan)),
         offset=reference.offset,
     )

@@ -74,8 +74,8 @@ class Study:
             _codes(adata, batch, "batch")[rows.first_samples],
             len(regions),
         )
-        sex = np.zeros(len(cohort.subjects), np.int8) if sexes is None else sexes.subjects
-        reader = Reader(rows, offset, sex_places(sex[rows.subject]))
+        sex = np.zeros(adata.n_obs, np.int8) if sexes is None else sexes.samples
+        reader = Reader(rows, offset, sex_places(sex[rows.first_samples]))
         positions, left_out = np.arange(adata.n_vars), np.full(len(layout), "", object)
         return cls(
             adata, cohort, expression, regions, covariates, sexes, reader, layout, by_sex, positions, left_out

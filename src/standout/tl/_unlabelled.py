@@ -1,0 +1,57 @@
+"""Outliers called without the groups, which is what a comparison of groups needs."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from anndata import AnnData
+
+from standout import get
+from standout._settings import log
+from standout.errors import UnsuitableDesignError, require
+from standout.get._segments import segments_of
+from standout.model.store import remove
+from standout.model.stored import Stored
+from standout.tl._segments import segments
+from standout.tl._subject_outliers import subject_outliers
+
+DEFAULTS = {"subject": "subject", "region": "region", "layer": None, "scale": "auto"}
+# Each of these treats some subjects differently from others.
+PARTIAL = ("group", "reference", "candidates", "against", "batch")
+OWN_TEST, OWN_SEGMENTS = "unlabelled_outliers", "unlabelled_segments"
+
+
+@contextmanager
+def unlabelled(
+    adata: AnnData, key: str, options: Mapping[str, Any], *, with_segments: bool = True
+) -> Iterator[str]:
+    """The key of a subject test that judged everyone alike; one that had to be run is removed afterwards.
+
+    It has the options of the result `key`, if there is one, but for those of `options` that are not defaults.
+    """
+    results = get.results(adata)
+    require(
+        results.get(key) == "subject_outliers" or (key == "subject_outliers" and key not in results),
+        f"{key!r} is no result of so.tl.subject_outliers.",
+    )
+    stored = get.parameters(adata, key) if key in results else {}
+    wanted = {name: value for name, value in stored.items() if name not in PARTIAL}
+    wanted |= {name: value for name, value in options.items() if not stored or value != DEFAULTS[name]}
+    made = []
+    try:
+        is_partial = any(stored.get(name) is not None for name in PARTIAL) or "candidates" in adata.uns.get(
+            key, {}
+        )
+        if is_partial or not wanted.items() <= stored.items():
+            log.info("Calling outliers among all subjects alike, so that the groups can be compared.")
+            subject_outliers(adata, **wanted, key_added=(key := OWN_TEST))
+            made.append(key)
+        if with_segments and segments_of(Stored(adata, key)) is None:
+            design = {name: get.parameters(adata, key)[name] for name in ("subject", "region", "layer")}
+            with suppress(UnsuitableDesignError):
+                segments(adata, **design, scale=get.scale(adata, key), key_added=OWN_SEGMENTS)  # type: ignore[arg-type]
+                made.append(OWN_SEGMENTS)
+        yield key
+    finally:
+        for name in made:
+            remove(adata, name)
