@@ -36,13 +36,17 @@ def succeed(command):
 def test_subjects_prints_and_writes_the_planted_outliers(folder):
     output = succeed("subjects cohort.h5ad -o out --group group --reference control")
     assert sorted(path.name for path in (folder / "out").iterdir()) == [
+        "burden.tsv",
+        "findings.tsv",
         "hits-eva.tsv",
+        "hits-region_outliers.tsv",
         "hits.tsv",
+        "recurrence.tsv",
         "report.html",
         "results.h5ad",
     ]
     results = so.read("out/results.h5ad")
-    assert set(so.get.results(results)) == {"subject_outliers", "eva", "mixed_model"}
+    assert set(so.get.results(results)) == {"subject_outliers", "region_outliers", "eva", "mixed_model"}
     hits = pd.read_csv("out/hits.tsv", sep="\t")
     assert list(hits["method"].unique()) == ["subject_outliers"]
     assert len(pd.read_csv("out/hits-eva.tsv", sep="\t")) == len(so.get.hits(results, "eva")) > 0

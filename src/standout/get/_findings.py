@@ -58,7 +58,7 @@ def findings(adata: AnnData, key: str = "subject_outliers", *, positions: bool =
     table = hits(adata, key, positions=True)
     table = table.assign(kind=table.get("kind", "private"), code=gene_codes(adata.var)[table["position"]])
     table = table[table["kind"] != "segment"]
-    programme = table["programme"].fillna("") if "programme" in table else pd.Series("", table.index)
+    programme = table["programme"] if "programme" in table else pd.Series("", table.index)
     # A probe that fell short of its gene's programme belongs to it all the same.
     programme = programme.groupby([table["subject"], table["code"]]).transform("max")
     table = table.assign(programme=programme, gene=table["code"].where(programme == "", -1))

@@ -74,10 +74,10 @@ def mark_segments(stored: Stored, values: dict[str, Any], samples: Any, columns:
     """
     if "segment" in stored.labels.get("kind", ()) and (scan := segments_of(stored)) and len(calls):
         needed, rows = np.unique(samples, return_inverse=True)
-        within = (cell_values(scan, "calls", needed)[rows, columns] == calls) & (calls != 0)
+        within = cell_values(scan, "calls", needed)[rows, columns] == calls
         values["kind"] = np.where(within, stored.labels["kind"].index("segment"), values["kind"])
         if "programme" in values:
-            values["programme"] = np.where(within, -1, values["programme"])
+            values["programme"] = np.where(within, 0, values["programme"])
 
 
 @document(RESULTS)

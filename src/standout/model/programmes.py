@@ -23,10 +23,14 @@ NAMING_GENES = 3
 
 
 class Programmes(NamedTuple):
-    """`codes` is subjects x genes with a call: each hit's place in `names`, or -1."""
+    """`codes` is subjects x genes with a call: each hit's place in `names`, whose first is empty."""
 
     codes: NDArray[np.int32]
     names: list[str]
+
+    @classmethod
+    def none(cls, shape: tuple[int, ...]) -> "Programmes":
+        return cls(np.zeros(shape, np.int32), [""])
 
 
 def find_programmes(
@@ -34,7 +38,7 @@ def find_programmes(
 ) -> Programmes:
     """A programme is named by its most central genes."""
     called = np.flatnonzero(calls.any(axis=0))
-    found = Programmes(np.full((len(calls), len(called)), -1, np.int32), [])
+    found = Programmes.none((len(calls), len(called)))
     subjects = np.flatnonzero(np.count_nonzero(calls, axis=1) >= method.FEWEST_GENES)
     if not len(subjects) or len(calls) < FEWEST_SUBJECTS:
         return found

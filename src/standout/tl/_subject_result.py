@@ -41,24 +41,24 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
         np.where(is_called, values, np.nan) for values in _levels(study, scored, np.s_[:, genes])
     )
     kinds = np.where(decision.recurrent, KINDS.index("recurrent"), KINDS.index("private"))
-    programmes = Programmes(np.full(kinds.shape, -1, np.int32), [])
+    programmes = Programmes.none(kinds.shape)
     if not isinstance(
         study.panels[0], SavedPanel
     ):  # A patient's result must not depend on the other patients.
         programmes = find_programmes(study.adata.var, study.cohort, study.expression, decision.calls)
-    kinds[programmes.codes >= 0] = KINDS.index("programme")
+    kinds[programmes.codes > 0] = KINDS.index("programme")
     regions, region_texts = _supporting_regions(study, scored.support[:, genes], is_called)
     called = {
         "observed": observed,
         "expected": expected,
         "kind": np.where(is_called, kinds, -1).astype(np.int8),
-        "programme": programmes.codes,
+        "programme": np.where(is_called, programmes.codes, -1),
         "regions": regions,
         "priority": np.where(
             is_called, decide.priority(cells["score"][:, genes], scored.log2fc[:, genes]), np.nan
         ),
     }
-    labels = {"kind": KINDS, "programme": programmes.names or [""], "regions": region_texts}
+    labels = {"kind": KINDS, "programme": programmes.names, "regions": region_texts}
 
     burden = np.where(tested.any(axis=1), np.count_nonzero(is_called, axis=1), np.nan)
     panel = study.panels[0]
