@@ -93,7 +93,10 @@ def _open(path: Path) -> Any:
         import zarr
 
         return zarr.open_group(path, mode="r")
-    return h5py.File(path, "r")
+    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    # By default HDF5 reads 64 kB to get a few genes of each row, which takes five times as long.
+    access.set_sieve_buf_size(0)
+    return h5py.File(h5py.h5f.open(bytes(path), h5py.h5f.ACC_RDONLY, access))
 
 
 @contextmanager
