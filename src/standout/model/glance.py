@@ -38,7 +38,7 @@ class Glance:
     @property
     def has_zeros(self) -> bool:
         """Whether the values end at zero, in more than a stray cell."""
-        return self.low == 0 and np.count_nonzero(self.values == 0) > MOST_STRAYS
+        return bool(self.low == 0 and np.count_nonzero(self.values == 0) > MOST_STRAYS)
 
     def quantile(self, share: float) -> float:
         """Of the values other than zero."""
