@@ -32,6 +32,8 @@ class MethodsText:
             sentences.append(self._fill(finding.texts["text"], finding))
             if (own := self._fill(texts["scale"], finding)) != scale:
                 sentences.append(f"For this method only: {own}")
+        if not anonymous and get.comparison(adata):
+            sentences.append(self._fill(texts["comparison"], findings[0]))
         self.paragraph = " ".join(" ".join(sentences).split())
         self.references = sorted(bibliography()[name]["entry"] for name in self._cited)
 

@@ -86,6 +86,19 @@ def sample_checks(finding: Finding) -> list[Check]:
             samples["swap_with"] != "",
             no_swap_check,
         ),
+        *_sex_check(finding),
+    ]
+
+
+def _sex_check(finding: Finding) -> list[Check]:
+    """Empty for a result that did not infer sex."""
+    if not finding.about.parameters.get("by_sex"):
+        return []
+    samples = finding.samples
+    failed = samples.get("sex_finding", pd.Series("", samples.index)) != ""
+    ran = failed | samples.get("sex_checked", False)
+    return [
+        Check("Unexpected sex", "sample", ran, failed, "It needs Y genes or XIST that are clearly on or off.")
     ]
 
 

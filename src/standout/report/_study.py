@@ -5,6 +5,7 @@ from anndata import AnnData
 from standout import get
 from standout.report._agreement import Agreement
 from standout.report._candidates import candidates
+from standout.report._explanations import explanations
 from standout.report._findings import Finding
 from standout.report._names import GeneNames
 from standout.report._page import render
@@ -34,6 +35,8 @@ def study_page(adata: AnnData, key: str) -> str:
         segments=segments(adata, findings),
         single_regions=single_regions(findings),
         candidates=candidates(adata, findings[0]),
+        explained=explanations(adata, findings[0]),
+        comparison=get.comparison(adata),
         agreement=agreement,
         payload=payload,
         quality=Quality(findings),

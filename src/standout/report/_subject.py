@@ -12,6 +12,7 @@ from anndata import AnnData
 
 from standout import get
 from standout.report._candidates import candidates
+from standout.report._explanations import explanations
 from standout.report._findings import SHOWN_APART, Finding
 from standout.report._names import GeneNames
 from standout.report._packing import Json, as_column, packed
@@ -48,7 +49,7 @@ class Subject:
             for check in sample_checks(finding)
         ]
         self.samples = finding.samples[is_own].filter(
-            ["region", "left_out", "flagged", "odd_score", "likeness"]
+            ["region", "left_out", "flagged", "odd_score", "likeness", "sex"]
         )
         self.may_be_another = bool((finding.samples.loc[is_own, "swap_with"] != "").any())
         self.has_regions = len(finding.regions) > 1
@@ -101,6 +102,7 @@ def subject_page(adata: AnnData, key: str, subject: str) -> str:
         ["subject"],
         data=_data(own, names, regions),
         subject=own,
+        explained=explanations(adata, finding, own.label),
         segments=segments(adata, apart, own.label),
         single_regions=regions,
         withholds=bool(in_doubt and others),

@@ -44,6 +44,8 @@ function columnsOf(result) {
     result.kindColumn,
     "region",
     "regions",
+    "group",
+    "programme",
     unit && "log2fc",
     result.columns.qvalue && "pvalue",
     result.regions.length === 1 && "regions_supporting",
@@ -65,7 +67,10 @@ function columnsOf(result) {
         label: capitalised(result.unit),
         style: "label",
         key: (row) => result.units[unit[row]].toLowerCase(),
-        cell: (row) => breakable(result.units[unit[row]]),
+        cell: (row) => [
+          breakable(result.units[unit[row]]),
+          result.columns.group && html("small", {}, " ", result.value("group", row)),
+        ],
       }),
     result.columns.region && statistic("region", ""),
     unit &&
