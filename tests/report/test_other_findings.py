@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from report_pages import column, downloaded, first_page, listed, read_tsv, search, words
 
 import standout as so
+from standout.cli import main
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +93,50 @@ def test_private_hits_lead_and_each_kind_can_be_listed(show, flu, hits):
     assert listed(page) == first_page(hits.query("kind == 'recurrent'"))
     regions = hits.loc[hits["kind"] == "recurrent", "regions"].iloc[0]
     assert f"Backed by {regions}" in words(page, "#detail dl")
+
+
+def test_a_programme_is_one_line(show):
+    adata = so.datasets.simulate(n_subjects=40, n_regions=1, n_genes=1000, n_outliers=0)
+    activity = np.random.default_rng(0).normal(0, 0.7, adata.n_obs)
+    activity[0] = 8
+    adata.X[:, :8] += activity[:, None]
+    so.tl.subject_outliers(adata, scale="log2", n_factors=0)
+    found = so.get.findings(adata).query("kind == 'programme'").iloc[0]
+    page = show(adata)
+    assert page.locator("#programmes tbody tr").count() == 1
+    page.locator("#programmes a").click()
+    assert set(column(page, "Gene")) == set(found.genes.split(","))
+    assert found["name"] in words(show(adata, subject=found.subject), "#programmes")
+    assert show(adata, subject=adata.obs["subject"].iloc[1]).locator("#programmes").count() == 0
+
+
+def test_a_wrong_sex_is_a_finding_and_a_womans_y_gene_is_not_tested(show):
+    adata = so.datasets.flu()
+    sexes = adata.obs.groupby("subject", observed=True)["sex"].first()
+    woman = sexes.index[sexes == "female"][-1]
+    adata.obs.loc[adata.obs["subject"] == woman, "sex"] = "male"
+    so.tl.subject_outliers(adata, scale="log2")
+    page = show(adata)
+    assert f"{woman} female differs from the recorded sex" in words(page, "#sexes")
+    assert "unexpected about the sex" in words(page, "#summary")
+    assert "this gene is judged only in male subjects" in search(page, f"RPS4Y1 {woman}")
+    assert "differs from the recorded sex" in words(show(adata, subject=woman), "#summary")
+
+
+def test_a_recorded_sex_alone_is_no_check(show):
+    adata = so.datasets.simulate(n_subjects=12, n_genes=300)
+    adata.obs["sex"] = np.where(adata.obs["subject"].cat.codes % 2, "F", "M")
+    so.tl.subject_outliers(adata, scale="log2")
+    assert "Unexpected sex 0 of 36 samples Could not be checked" in words(show(adata), "#checks")
+
+
+def test_the_commands_comparison_of_groups_is_shown(show, tmp_path):
+    so.write(so.datasets.flu(), tmp_path / "flu.h5ad")
+    options = ["--group", "group", "--reference", "asymptomatic", "--no-report", "-o", str(tmp_path / "out")]
+    assert CliRunner().invoke(main, ["subjects", str(tmp_path / "flu.h5ad"), *options]).exit_code == 0
+    adata = so.read(tmp_path / "out" / "results.h5ad")
+    comparison, page = so.get.comparison(adata), show(adata)
+    every, best = comparison["burden"].iloc[0], comparison["recurrence"].iloc[0]
+    assert f"all {every.case_mean:.2g} {every.control_mean:.2g}" in words(page, "#burden")
+    assert f"{best.symbol} {best.case_outliers} of {best.cases}" in words(page, "#recurrence")
+    assert "Fisher's one-sided exact test" in words(page, "#paragraph")

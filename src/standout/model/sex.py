@@ -44,6 +44,7 @@ class Sexes(NamedTuple):
     subjects: NDArray[np.int8]
     samples: NDArray[np.int8]
     findings: NDArray[np.object_]
+    checked: NDArray[np.bool_]  # The samples whose expression is clear enough to overrule the sheet.
 
 
 class _Evidence(NamedTuple):
@@ -65,7 +66,8 @@ def infer_sex(adata: AnnData, cohort: Cohort, expression: Expression, on: Levels
         return np.sign(np.bincount(subjects, ballots, n_subjects)).astype(np.int8)
 
     if not (genes.is_marker | genes.is_xist).any():
-        return Sexes(genes, vote(recorded), vote(recorded)[subjects], np.full(adata.n_obs, "", object))
+        nothing, unchecked = np.full(adata.n_obs, "", object), np.zeros(adata.n_obs, bool)
+        return Sexes(genes, vote(recorded), vote(recorded)[subjects], nothing, unchecked)
     y, xist, y_genes, typical = _evidence(genes, cohort.regions.codes, expression, on)
     shown = method.sample_sexes(y, xist)
     # XIST alone does not overrule the sheet by its absence: tumours and cell lines of women often lose it.
@@ -93,7 +95,7 @@ def infer_sex(adata: AnnData, cohort: Cohort, expression: Expression, on: Levels
     findings = ["; ".join(np.compress(row, list(flags))) for row in np.transpose(list(flags.values()))]
     is_stray = flags[DISCORDANT] & (shown != sexes[subjects])
     samples = np.select([is_stray, flags[BOTH]], [UNKNOWN, method.MALE_WITH_XIST], sexes[subjects])
-    return Sexes(genes, sexes.astype(np.int8), samples.astype(np.int8), np.array(findings, object))
+    return Sexes(genes, sexes.astype(np.int8), samples.astype(np.int8), np.array(findings, object), is_sure)
 
 
 def _evidence(

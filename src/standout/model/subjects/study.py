@@ -125,6 +125,7 @@ class Study:
                 [LABELS[sex] for sex in self.sexes.subjects[self.cohort.subjects.codes]]
             )
             columns["sex_finding"] = pd.Categorical(self.sexes.findings)
+            columns["sex_checked"] = self.sexes.checked
         return columns
 
 
