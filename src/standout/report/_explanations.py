@@ -10,7 +10,7 @@ from standout.report._findings import Finding
 
 
 class Explanations(NamedTuple):
-    """`programmes` are rows of `get.findings`, and `sexes` the rows of `get.sex` that have a finding."""
+    """`programmes` are rows of `get.findings`, largest first; `sexes` those of `get.sex` with a finding."""
 
     programmes: list[dict[Any, Any]]
     sexes: list[dict[Any, Any]]
@@ -27,5 +27,6 @@ def explanations(adata: AnnData, finding: Finding, subject: str | None = None) -
     programmes = []
     if "programme" in set(finding.rows.get("kind", [])):
         found = own(get.findings(adata, finding.key).query("kind == 'programme'"))
+        found.sort(key=lambda row: -row["n_genes"])
         programmes = [row | {"genes": row["genes"].split(",")} for row in found]
     return Explanations(programmes, own(get.sex(adata, finding.key).reset_index().query("finding != ''")))

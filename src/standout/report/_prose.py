@@ -14,9 +14,9 @@ from standout.report._names import GeneNames
 
 
 class MethodsText:
-    """`paragraph` is plain text, and `references` holds the works that it cites, in alphabetical order.
+    """`paragraphs` are plain text, on the first result and on the rest. `references` are the works cited.
 
-    An `anonymous` paragraph gives no label of the study, since a group may be named after its subjects.
+    An `anonymous` text gives no label of the study, since a group may be named after its subjects.
     """
 
     def __init__(
@@ -25,16 +25,15 @@ class MethodsText:
         self._adata, self._names, self._anonymous = adata, names, anonymous
         self._cited: set[str] = set()
         texts = _wording.text("methods")
-        sentences = [self._fill(texts["opening"], findings[0])]
         scale = self._fill(texts["scale"], findings[0])
-        sentences.append(scale)
-        for finding in findings:
-            sentences.append(self._fill(finding.texts["text"], finding))
+        parts = [self._fill(finding.texts["text"], finding) for finding in findings]
+        for number, finding in enumerate(findings):
             if (own := self._fill(texts["scale"], finding)) != scale:
-                sentences.append(f"For this method only: {own}")
+                parts[number] += f" For this method only: {own}"
         if not anonymous and get.comparison(adata):
-            sentences.append(self._fill(texts["comparison"], findings[0]))
-        self.paragraph = " ".join(" ".join(sentences).split())
+            parts.append(self._fill(texts["comparison"], findings[0]))
+        first = [self._fill(texts["opening"], findings[0]), scale, parts[0]]
+        self.paragraphs = [" ".join(" ".join(own).split()) for own in (first, parts[1:]) if own]
         self.references = sorted(bibliography()[name]["entry"] for name in self._cited)
 
     def _fill(self, template: str, finding: Finding) -> str:
