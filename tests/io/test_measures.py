@@ -204,3 +204,32 @@ def test_repeated_genes_or_subjects_do_not_make_a_table_long(read):
         f"P{i},{r},{i},2,3,4\n" for i in range(4) for r in "xy"
     )
     assert read(cohort).shape == (8, 4)
+
+
+@pytest.mark.parametrize("words", [("CT", "SD"), ("upper", "lower"), ("P", "Q")])
+def test_groups_named_like_measures_are_samples(read, counts, words):
+    names = [f"{tissue}_{word}" for tissue in ("cortex", "liver", "lung") for word in words]
+    assert list(read(counts(names).to_csv()).obs_names) == names
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        ("{}_Intensity", "{}_Count"),
+        ("{} Razor Intensity", "{} Unique Intensity", "{} Razor Spectral Count"),
+    ],
+)
+def test_intensities_come_before_counts_of_spectra(read, families, patterns):
+    table, first = families(*patterns)
+    assert_holds(read(table.to_csv()), first)
+
+
+@pytest.mark.parametrize("header", ["dCt", "Delta Ct", "\N{GREEK CAPITAL LETTER DELTA}Cq Mean"])
+def test_differences_of_ct_are_not_taken_for_log2(read, counts, header):
+    table = (np.log2(counts(NAMES) + 2) * 1.2).round(2)
+    for each in (
+        table.add_suffix(f"_{header}").to_csv(),
+        melted(table, "Sample", header).to_csv(index=False),
+    ):
+        with pytest.raises(StandoutError, match="scale='ct'"):
+            so.tl.sprent(read(each))

@@ -280,3 +280,40 @@ def test_what_was_left_out_is_stored_as_plain_text(read, counts, tmp_path):
 )
 def test_files_laid_out_as_real_ones(shared, name, shape):
     assert so.read(shared / "cases" / name).shape == shape
+
+
+def test_short_series_of_other_numbers_is_asked_about(read, counts):
+    table = logged(counts([*CODES, "S6"]))
+    contrasts = np.random.default_rng(0).normal(size=(2, 200))
+    text = table.assign(T1vsC=contrasts[0], T2vsC=contrasts[1]).to_csv()
+    assert answers(read, text) == ["T1vsC,T2vsC", "none"]
+
+
+def test_failed_sample_in_a_short_series_stays(read, counts):
+    table = counts(["WT1", "WT2", "WT3", "WT4", "KO1", "KO2"])
+    table["KO2"] = np.random.default_rng(0).poisson(0.3, 200)
+    assert read(table.to_csv()).n_obs == 6
+
+
+def test_row_numbers_that_pandas_left(read, counts):
+    assert list(read(counts(CODES).reset_index().reset_index().to_csv()).obs_names) == CODES
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "doubted"),
+    [
+        (["Age", "APOE4", "DV200"], [], "APOE4"),
+        (["Hypertension"], [], "Hypertension"),
+        ([], ["alcohol", "OS_days"], "alcohol,OS_days"),
+        (["Stage", "Grade"], ["PC1", "PC2"], None),
+    ],
+)
+def test_covariates_stand_together(read, counts, before, after, doubted):
+    table, rng = counts(CODES).T.rename_axis("sample"), np.random.default_rng(0)
+    facts = pd.DataFrame({name: rng.integers(1, 5, 5) for name in before + after}, table.index)
+    text = pd.concat([facts[before], table, facts[after]], axis=1).to_csv()
+    if doubted:
+        assert answers(read, text)[0] == doubted
+    adata = read(text, annotations=doubted)
+    assert list(adata.var_names) == list(table.columns)
+    assert list(adata.obs) == before + after

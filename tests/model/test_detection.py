@@ -130,3 +130,18 @@ def test_a_threshold_of_cycles_keeps_the_targets_below_it():
     is_present = (adata.var["eva_status"] != "not present").to_numpy()
     assert is_present[CT.max(axis=0) < 25].all()
     assert not is_present[CT.min(axis=0) > 25].any()
+
+
+def test_reference_genes_at_the_bottom_give_differences_of_ct_away():
+    adata = AnnData(np.hstack([CT[:, :2] * 0 + RNG.normal(0, 0.2, (16, 2)), CT - 17]))
+    adata.var_names = ["Gapdh", "Actb", *adata.var_names[2:]]
+    with pytest.raises(so.StandoutError, match="scale='ct' if a higher value means less"):
+        Expression(adata)
+    adata.X = 16 - adata.X
+    assert Expression(adata).scale.name == "log2"
+
+
+@pytest.mark.parametrize("decimals", [0, 2])
+def test_small_intensities_beside_zeros_stop(decimals):
+    with pytest.raises(so.StandoutError, match="scale='intensity' if zero means not detected"):
+        whole(np.where(RNG.random(PROTEINS.shape) < 0.1, 0, PROTEINS / 2000).round(decimals))

@@ -42,7 +42,7 @@ _GENE_FACT = (
     r"|(n|num|number)(detected|expressed|missing)|tau|gini|entropy|specificity|missingfreq"
 )
 # Each is a fact about genes in some tables, and a population of cells or a strain in others.
-_EITHER_FACT_OR_SAMPLE = r"gc|pos|stat|min|var|mw|pi|lr|n"
+_EITHER_FACT_OR_SAMPLE = r"gc|pos|stat|min|var|mw|pi|lr|n|x|id|index|level0|unnamed0.?"
 _STATISTIC = (
     r"avg|mean|average|median|stdev|stddev|stderr|variance|maximum|minimum|ratio|fold"
     r"|log[\W_]*(2|10)?[\W_]*(fc|fold[\W_]*change|ratio)|foldchange|lfc(se)?|[pq][\W_]*val(ue)?s?|p[\W_]*adj"
@@ -56,13 +56,14 @@ _SAMPLE_FACT = (
     r"|age(at|in).+|.+batch|weight|height|ngenes|ncounts|depth|sizefactors?|normfactors?|visit|year|chip"
     r"|(brain|body)(weight|ph).{0,5}|pmi(h|hrs?|hours|min)|postmortem.+|rin(score|value)|braak.*|cerad.*|purity"
     r"|(plate|batch|well|chip|slide|site|family)(id|no|number)|mmse|moca|education.*|(disease)?duration"
+    r"|(tumou?r)?(stage|grade)|dv200|(pct|percent)(counts)?(mt|mito|ribo).*|n(count|feature)rna|pc[1-9]\d?"
 )
 _SAMPLE_TOTAL = (
     r"(grand|col(umn)?)?(totals?|sums?)|mean|average|median|lib(rary)?size|sequencingdepth"
     r"|(total|n|numberof)?(uniquely|un)?(mapped|aligned|assigned)?(reads|counts|fragments)(total)?|unassigned.*"
     r"|n?(nofeature|ambiguous|toolowaqual|notaligned|alignmentnotunique|unmapped|multimapping)"
 )
-_ALSO_A_GENE = r"rin|pmi|ph|rep|run|chip|cell|day"  # In flies and bacteria.
+_ALSO_A_GENE = r"rin|pmi|ph|rep|run|chip|cell|day|pc\d+"  # In flies and bacteria, or by an old name.
 _PERSON = rf"(subject|donor|patient|individual|case|fam(ily)?|pedigree|proband|participant|animal|mouse){_ID}"
 _AXES = _GENE_AXIS, _SAMPLE_AXIS, _EITHER_AXIS
 

@@ -27,6 +27,8 @@ UNEQUAL_DEPTH = 1.5
 SLIGHTLY_UNEQUAL_DEPTH = 1.25
 FEWEST_GENES_FOR_DEPTH = 10
 FEWEST_VALUES_FOR_SHAPE = 1000
+WIDEST_NATURAL_LOG_TOP = 3.4  # From the upper quartile to the top 1% of genes is 12- to 26-fold.
+REFERENCE_GENES = frozenset({"ACTB", "B2M", "GAPDH", "PPIA", "RPL13A", "RPLP0", "18S", "RN18S", "RNA18S5"})
 
 Guess = tuple[str, str]
 
@@ -46,7 +48,7 @@ def guess_scale(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
         return name, f"as the file says{f': {source}' if source else ''}"
     is_whole = glance.low >= 0 and _all_whole(blocks)
     was_ct = reading.fact(adata, "scale") == "ct" and glance.quantile(0.5) < LARGEST_LOG
-    if was_ct or _could_be_ct(glance, is_whole):
+    if was_ct or _could_be_ct(glance, is_whole) or (not is_whole and _is_upside_down(adata, glance)):
         return _ct_or_logs(adata, layer, glance)
     if is_whole or glance.high > SURELY_LINEAR:
         return _unlogged(glance, is_whole)
@@ -62,6 +64,17 @@ def _could_be_ct(glance: Glance, is_whole: bool) -> bool:
         return False
     bottom, middle = np.quantile(values, [0.02, 0.5])
     return bool(middle > LOWEST_TYPICAL_CT and bottom > 0.25 * middle)
+
+
+def _is_upside_down(adata: AnnData, glance: Glance) -> bool:
+    """Among differences of Ct, the genes that every cell is full of have the lowest values."""
+    if glance.n_genes > 2 * MOST_QPCR_TARGETS or glance.high > LARGEST_LOG:
+        return False
+    names = adata.var.get("symbol", adata.var_names)
+    places = np.flatnonzero([str(name).upper() in REFERENCE_GENES for name in names])
+    values = glance.blocks.take(places).raw if places.size else np.empty(0)
+    known = values[~np.isnan(values)]
+    return bool(known.size and np.median(known) < min(glance.quantile(0.2), glance.quantile(0.5) - 3))
 
 
 def _ct_or_logs(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
@@ -92,16 +105,16 @@ def _sign_of_intensities(glance: Glance, is_whole: bool) -> str | None:
     if typical > TYPICAL_INTENSITY and glance.quantile(0.01) > 100:
         return f"a typical value is {typical:.2g}, too large for a count"
     has_zeros = glance.low == 0
-    if typical < (1000 if has_zeros else 5000) or not (
-        share := _share_of_sudden_gaps(glance, 50 if is_whole else 10)
-    ):
+    if typical < (100 if has_zeros else 5000):
         return None
-    if is_whole and has_zeros and typical < 0.3 * TYPICAL_INTENSITY:
+    if not (share := _share_of_sudden_gaps(glance, 50 if is_whole and typical > 1000 else 10)):
+        return None
+    if has_zeros and typical < (0.3 * TYPICAL_INTENSITY if is_whole else 1000):
         require(
             share < 0.02,  # So few can be knock-outs among well-covered genes.
             f"The scale is ambiguous: {glance.span}, with zeros but hardly any small numbers. Pass "
-            f"{option('scale', 'counts')} for reads, or {option('scale', 'intensity')} if zero means "
-            "not detected.",
+            f"{option('scale', 'counts')} for reads, {option('scale', 'intensity')} if zero means not "
+            f"detected, or else {option('scale', 'linear')}.",
         )
         return None
     return "values are large or absent, with nothing between" if has_zeros or share > 0.005 else None
@@ -185,7 +198,9 @@ def _must_be_log2(glance: Glance) -> bool:
     is_sequencing = glance.n_genes >= FEWEST_VALUES_FOR_SHAPE and glance.quantile(0.99) < min(
         11, glance.high - 2.5
     )
-    could_be_counts = is_sequencing or has_floor(glance)
+    is_filtered = glance.n_genes >= FEWEST_VALUES_FOR_SHAPE and glance.quantile(0.02) > 1
+    is_wide = is_filtered and glance.quantile(0.99) - glance.quantile(0.75) > WIDEST_NATURAL_LOG_TOP
+    could_be_counts = (is_sequencing or has_floor(glance)) and not is_wide
     return glance.high > (LARGEST_NATURAL_LOG_COUNT if could_be_counts else LARGEST_NATURAL_LOG_INTENSITY)
 
 

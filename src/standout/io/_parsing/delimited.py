@@ -33,7 +33,7 @@ def text_table(text: memoryview, lay_out: LayOut, *, header: int | None, decimal
     body = text[sum(len(line.encode()) for line in lines[:lines_above]) :]
     numeric, decimal = _expected_numbers(head[layout.body :], layout, decimal)
     del lines, numbered, head
-    if width <= _FEW_COLUMNS or len(body) > _COLUMN_BYTES * width:
+    if width <= _FEW_COLUMNS or 4 * len(body) > _COLUMN_BYTES * width:
         regular, footer = _without_footer(body, delimiter, width)
         types = [pa.string()] * width
         for column in numeric:

@@ -17,6 +17,7 @@ from standout.io._parsing.text import read_utf8
 
 HEAD_BYTES = 2**13
 FEWEST_ROWS_WITHOUT_SIGNATURE = 20
+MOST_HTSEQ_COLUMNS = 6
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 # STAR's and HTSeq's tallies of the reads that went to no gene. HTSeq before 0.5.4 wrote no underscores.
 _TALLIES = [
@@ -153,7 +154,7 @@ def _by_header(header: list[str], path: Path) -> tuple[Format, dict[int, str]] |
 
 
 def _by_rows(rows: list[list[str]]) -> tuple[Format, dict[int, str]] | None:
-    """STAR and HTSeq write no header. HTSeq can put the gene's name between its ID and its count."""
+    """STAR and HTSeq write no header. HTSeq can put names between a gene's ID and its count."""
     first, width = rows[0], len(rows[0])
     if width == 4 and first[0] == "N_unmapped":
         return STAR, dict(enumerate(STAR.columns.values()))
@@ -162,6 +163,7 @@ def _by_rows(rows: list[list[str]]) -> tuple[Format, dict[int, str]] | None:
         return None
     if width == 2:
         return (HTSEQ if _NUMBER.fullmatch(first[1]) else TWO_COLUMNS), {0: "id", 1: "value"}
-    if width == 3 and first[2].isdigit() and not any(_NUMBER.fullmatch(row[1]) for row in rows[:5]):
-        return HTSEQ, {0: "id", 1: "symbol", 2: "value"}
+    is_bare = not any(_NUMBER.fullmatch(cell) for row in rows[:5] for cell in row[1:-1])
+    if 2 < width <= MOST_HTSEQ_COLUMNS and first[-1].isdigit() and is_bare:
+        return HTSEQ, {0: "id", 1: "symbol", width - 1: "value"}
     return None

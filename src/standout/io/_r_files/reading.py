@@ -19,7 +19,7 @@ _FORMATS = (b"X\n", b"A\n", b"A\r", b"B\n")
 
 
 def read_r_file(path: Path, name: str | None = None) -> AnnData | pd.DataFrame:
-    """A data.frame comes back as it is, for the rules of tables. `name` picks among a workspace's objects.
+    """A data.frame or a named matrix comes back as a frame, for the rules of tables. `name` picks an object.
 
     Messages complete "Cannot read FILE: ".
     """
@@ -30,7 +30,11 @@ def read_r_file(path: Path, name: str | None = None) -> AnnData | pd.DataFrame:
     try:
         root = SerialisedValue.parse(serialised)
         value = _chosen(root.saved_objects(), name) if workspace else _within(root, name)
-        return to_frame(value) if convert.is_table(value) else to_anndata(value)
+        if convert.is_table(value):
+            return to_frame(value)
+        adata = to_anndata(value)
+        is_named_matrix = "dim" in value.attributes and all(convert.dimnames(value))
+        return adata.to_df().T if is_named_matrix else adata
     except (StandoutError, MemoryError):
         raise
     except Exception as error:  # rdata has no error class: damaged input stops it wherever the damage shows.

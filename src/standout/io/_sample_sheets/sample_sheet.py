@@ -17,7 +17,6 @@ from standout.io._sample_sheets.sheet_table import SheetTable
 from standout.model.reading import LeftOut, record_left_out
 
 _OTHER_NAMES = ("title", "file", "description")
-_NAMES_TRIED = 2000
 
 
 class _Join(NamedTuple):
@@ -65,7 +64,7 @@ class SampleSheet:
 
     def share_listed(self, names: Sequence[str]) -> float:
         """The largest share of `names` that one column lists."""
-        names = list(names[:_NAMES_TRIED])
+        names = _vocabulary.spread(names)
         return max(np.mean(match_names(names, table.text[key].tolist()) >= 0) for table, key in self._keys)
 
     def annotate(self, adata: AnnData, *, drop_unlisted: bool) -> AnnData:

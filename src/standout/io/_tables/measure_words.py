@@ -7,21 +7,25 @@ from collections.abc import Sequence
 from standout.errors import StandoutError, listing, option, require
 from standout.io._vocabulary import squeezed
 
+_CT = r"c[tq\N{CYRILLIC SMALL LETTER TE}]"  # Applied Biosystems spell it so.
 # From the most to the least preferred, each with its scale.
 _EXPRESSION = (
     (r"(pg|genes?)?(max)?lfq(intensity)?", "intensity"),
+    (r"abundances?normali[sz]ed|norm(ali[sz]ed)?(abundance|intensity)|pgquantity", None),
+    (r"intensity", "intensity"),  # Counts beside intensities are of spectra.
+    (r"(razor|total)intensity", "intensity"),
+    (r"ibaq|uniqueintensity", "intensity"),
     (r"ntpm|ncpm", "linear"),  # The Human Protein Atlas gives counts only to show the depth.
     (r"(raw|expected|est|estimated)?(read|gene|fragment)?counts?|(raw|num)?reads|unstranded", "counts"),
     (r"tpm(unstranded)?", "linear"),
     (r"ptpm|cpm|rpm|[fr]pkm(unstranded)?", "linear"),
     (r"norm(ali[sz]ed)?(read)?counts?", "linear"),
     (r"npx", "log2"),
-    (r"abundances?normali[sz]ed|norm(ali[sz]ed)?(abundance|intensity)|pgquantity", None),
-    (r"intensity", "intensity"),
-    (r"ibaq", "intensity"),
-    (r"c[tq\N{CYRILLIC SMALL LETTER TE}](value)?", "ct"),  # Applied Biosystems spell it so.
+    (rf"{_CT}(value)?", "ct"),
+    (rf"{_CT}(mean|avg|average)|(mean|avg|average){_CT}", "ct"),
+    (rf"(mean)?(d|delta|\N{{GREEK SMALL LETTER DELTA}}){{1,2}}{_CT}(mean|value)?", "ct"),
     (r"(avg)?signal|abundances?|expression|expr|quantity|conc(entration)?|area", None),
-    (r"values?|mean|avg|average|median|c[tq]mean|meanc[tq]", None),
+    (r"values?|mean|avg|average|median", None),
 )
 _COMPANION = (
     r"(fpkm|c[tq]|bead|array)?(sd|se|sem|std|stdev|stderr|err|error|cv|var|variance|conf(lo|hi)|(95)?(ci)?(lower|upper)(ci|bound|limit)?(95)?)"

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from standout.errors import listing, require
 from standout.io import _vocabulary
@@ -18,6 +19,7 @@ _MOST_COLUMNS = 20_000
 _MOST_OUTSIDE = 200
 _JUDGED_ROWS = 500
 _JUDGED_SAMPLES = 20
+_AGREEING = 0.7
 
 
 class Measures(NamedTuple):
@@ -86,6 +88,10 @@ def _are_measures(
         return False
     is_known = all(word == BARE or is_measure(word) for word in grid)
     are_numbered = all(name.isdigit() for name in shared)  # CT_1 and SD_1 may be a control and a rat.
+    # CT beside SD may be controls and the sleep-deprived, and upper beside lower two lobes of a lung.
+    is_unsure = all(len(word) <= 2 or word.lower() in (BARE, "upper", "lower") for word in grid)
+    if is_unsure and are_samples and _are_alike(grid, shared, table):
+        return False
     if is_known and (not are_numbered or len(units) > 1 or any(map(_is_a_fact, grid))):
         return True
     if not are_samples or len(shared) < 2:
@@ -99,21 +105,34 @@ def _is_a_fact(name: str) -> bool:
     return _vocabulary.describes_genes(name) or _vocabulary.statistic_in(name) is not None
 
 
-def _differ_in_kind(grid: Families, samples: list[str], table: Table) -> bool:
-    """Whether some family holds another kind of number than the first, or is a limit to one side of it."""
+def _some_values(grid: Families, samples: list[str], table: Table) -> list[np.ndarray]:
     rows = np.arange(0, table.n_rows, 1 + table.n_rows // _JUDGED_ROWS)
-    first, *others = (
+    return [
         table.numbers[np.ix_([family[name] for name in samples[:_JUDGED_SAMPLES]], rows)]
         for family in grid.values()
-    )
-    return len(rows) >= _JUDGED_SAMPLES and any(
-        are_other_kinds(other, first).mean() > 0.8 or _is_one_sided(other, first) for other in others
+    ]
+
+
+def _differ_in_kind(grid: Families, samples: list[str], table: Table) -> bool:
+    """Whether some family holds another kind of number than the first, or is a limit to one side of it."""
+    first, *others = _some_values(grid, samples, table)
+    return table.n_rows >= _JUDGED_SAMPLES and any(
+        are_other_kinds(other, first).mean() > 0.8 or _is_one_sided(other, first, 500) for other in others
     )
 
 
-def _is_one_sided(one: np.ndarray, other: np.ndarray) -> bool:
+def _are_alike(grid: Families, samples: list[str], table: Table) -> bool:
+    """Whether the families hold one kind of number, at one level, and order the genes alike."""
+    first, *others = _some_values(grid, samples, table)
+    ranks = pd.DataFrame({i: each.ravel() for i, each in enumerate([first, *others])}).corr("spearman")
+    return bool((ranks[0] > _AGREEING).all()) and not any(
+        are_other_kinds(other, first).any() or _is_one_sided(other, first, 5) for other in others
+    )
+
+
+def _is_one_sided(one: np.ndarray, other: np.ndarray, odds: int) -> bool:
     fewer, more = sorted([np.count_nonzero(one < other), np.count_nonzero(one > other)])
-    return bool(500 * fewer < more and 4 * more > one.size)
+    return bool(odds * fewer < more and 4 * more > one.size)
 
 
 def _named_family(headers: dict[int, str], measure: str | None) -> Families | None:

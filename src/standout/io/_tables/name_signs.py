@@ -13,6 +13,8 @@ _MOST_COVARIATES = 20
 # As people label a row: "smoker", "pack years", "Dose (mg)". No gene's symbol looks so, but for flies'.
 _PHRASE = re.compile(r"(?=.*[a-z]{3})([A-Za-z%#]+([ _.][A-Za-z%]+)+|[A-Za-z ]+ \(.*\))")
 _WORD = re.compile(r"[a-z]{3,}")
+_CAPITALISED = re.compile(r"[A-Z][a-z]{3,}")
+_FEWEST_GENES_FOR_STYLE = 200  # A panel of analytes has Eotaxin beside IL-6.
 
 
 class Name(enum.Enum):
@@ -20,6 +22,7 @@ class Name(enum.Enum):
     AMBIGUOUS = enum.auto()  # Known as either: GC.
     ODD = enum.auto()  # An unknown word among codes.
     RARE = enum.auto()  # Numbered, but alone of its kind or under an abbreviation such as SD.
+    SERIAL = enum.auto()  # One of a short series before or after the rest: T1vsC, T2vsC.
     PLAIN = enum.auto()  # Says nothing: a word among words.
 
 
@@ -62,6 +65,12 @@ def sample_name_signs(names: Sequence[str]) -> dict[int, Name]:
             signs[place] = Name.ODD if are_serial and len(numbered) > 2 else Name.PLAIN
         elif stem_uses[stems[place]] == 1 and (are_serial or 2 * len(numbered) <= len(stems)):
             signs[place] = Name.RARE
+    # Whatever stands between the other annotations and the samples may be more of them.
+    unsigned = [place for place in stems if place not in signs]
+    for end in {stems[place] for place in unsigned[:1] + unsigned[-1:]}:
+        series = [place for place in unsigned if stems[place] == end]
+        if 2 * len(series) < len(stems) and len(series) <= _MOST_COVARIATES:
+            signs |= {place: Name.SERIAL for place in series if not _vocabulary.is_sample_id(names[place])}
     return signs
 
 
@@ -72,14 +81,26 @@ def gene_name_signs(names: Sequence[str]) -> dict[int, Name]:
     """
     places = _vocabulary.ends(len(names))
     known = {place for place in places if _vocabulary.describes_samples(names[place])}
-    signs = {place: Name.FOREIGN for place in known if not _vocabulary.is_also_a_gene(names[place])}
-    phrases = {
-        place for place in places if _PHRASE.fullmatch(names[place]) or _WORD.fullmatch(names[place])
-    } - known
-    if len(names) < _FEWEST_GENES or 10 * len(phrases) > len(places):
-        phrases = set()
-    # A single word after the genes is more often an added gene, such as a reporter, than a covariate.
-    for order, odd in ((places, phrases), (places[::-1], {p for p in phrases if not names[p].isalpha()})):
-        run = itertools.takewhile((known | odd).__contains__, order)
-        signs |= {place: Name.FOREIGN if place in known else Name.ODD for place in run}
+    facts = {place for place in known if not _vocabulary.is_also_a_gene(names[place])}
+    signs = dict.fromkeys(facts, Name.FOREIGN)
+    words = _unlike_genes(names, places) - known
+    telling = known | {place for place in words if not names[place].isalpha()}
+    reach = min(_MOST_COVARIATES, len(names) // 4)
+    for order in (places, places[::-1]):
+        # Covariates stand together, so APOE4 between age and sex is one too.
+        n_enclosed = max((n for n, place in enumerate(order[:reach], 1) if place in facts), default=0)
+        run = [*order[:n_enclosed], *itertools.takewhile((known | words).__contains__, order[n_enclosed:])]
+        # A single word after the genes is more often an added gene, such as a reporter, than a covariate.
+        if order is places or telling.intersection(run):
+            signs |= {place: Name.FOREIGN if place in known else Name.ODD for place in run}
     return dict.fromkeys(_vocabulary.ends(len(names), _MOST_COVARIATES), Name.PLAIN) | signs
+
+
+def _unlike_genes(names: Sequence[str], places: list[int]) -> set[int]:
+    """The words and phrases, where few of the names are such."""
+    found = {place for place in places if _PHRASE.fullmatch(names[place]) or _WORD.fullmatch(names[place])}
+    n_worded = sum(_WORD.search(names[place]) is not None for place in places)  # Most of a mouse's are.
+    if len(names) >= _FEWEST_GENES_FOR_STYLE and 10 * n_worded < len(places):
+        found |= {place for place in places if _CAPITALISED.fullmatch(names[place])}
+    n_unknown = sum(not _vocabulary.describes_samples(names[place]) for place in found)
+    return found if len(names) >= _FEWEST_GENES and 10 * n_unknown <= len(places) else set()

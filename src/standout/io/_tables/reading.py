@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from anndata import AnnData
+from pandas.api.types import is_numeric_dtype
 
 from standout._settings import log
 from standout.errors import listing, option, require
@@ -47,8 +48,9 @@ def read_table(
 
 
 def read_frame(frame: pd.DataFrame, hints: Hints) -> AnnData:
-    """Read an R data.frame by the same rule as text. In R, genes are rows by custom."""
-    return _to_anndata(typed.frame_table(frame), hints, rows_by_custom=True)
+    """Read an R data.frame by the same rule as text. In R, named rows are genes by custom."""
+    are_named = not isinstance(frame.index, pd.RangeIndex) or not all(map(is_numeric_dtype, frame.dtypes))
+    return _to_anndata(typed.frame_table(frame), hints, rows_by_custom=are_named)
 
 
 def _to_anndata(table: Table, hints: Hints, *, rows_by_custom: bool = False) -> AnnData:

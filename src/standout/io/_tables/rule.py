@@ -26,6 +26,7 @@ _VERDICTS = {
         Name.AMBIGUOUS: (OUT, OUT, ASK, TAKE),
         Name.ODD: (OUT, ASK, ASK, TAKE),
         Name.RARE: (OUT, ASK, TAKE, TAKE),
+        Name.SERIAL: (ASK, ASK, TAKE, TAKE),
         Name.PLAIN: (ASK, ASK, TAKE, TAKE),
     }.items()
 }

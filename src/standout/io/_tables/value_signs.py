@@ -31,7 +31,8 @@ class Values(enum.Enum):
 
 def sample_value_signs(values: np.ndarray, names: Sequence[str], signs: dict[int, Name]) -> dict[int, Values]:
     """Judge the rows of `values` (samples x some genes) that `signs` lists, against the likely samples."""
-    peers = [place for place in range(len(values)) if signs.get(place) in (None, Name.PLAIN, Name.RARE)]
+    likely = (None, Name.PLAIN, Name.RARE, Name.SERIAL)
+    peers = [place for place in range(len(values)) if signs.get(place) in likely]
     peers = peers or [place for place in signs if signs[place] is not Name.FOREIGN]
     if not signs or not peers or values.shape[1] < _FEWEST_GENES:
         return dict.fromkeys(signs, Values.UNCLEAR)
@@ -44,6 +45,10 @@ def sample_value_signs(values: np.ndarray, names: Sequence[str], signs: dict[int
         if suspects := [place for place in suspects if found[place] is not Values.COMPUTED]:
             computed = np.compress(are_summaries(values[suspects], values[samples]), suspects)
             found |= dict.fromkeys(computed.tolist(), Values.COMPUTED)
+    # One odd member of a series is a failed sample.
+    serial = {place: stem(names[place]) for place in signs if signs[place] is Name.SERIAL}
+    sound = {serial[place] for place in serial if found[place] in (Values.ALIKE, Values.UNCLEAR)}
+    found |= {place: Values.UNCLEAR for place in serial if serial[place] in sound}
     return found
 
 
@@ -141,7 +146,7 @@ def _possible_summaries(
     """Sets of columns that may be summaries, each with the samples that they would be computed from."""
     rest = [place for place in range(len(names)) if place not in unlike]
     foreign = {place for place in rest if signs.get(place) is Name.FOREIGN}
-    named = {place for place in rest if signs.get(place) not in (None, Name.PLAIN)}
+    named = {place for place in rest if signs.get(place) not in (None, Name.PLAIN, Name.SERIAL)}
     rest = [place for place in rest if place not in foreign]
     runs = [run for size in range(1, _LONGEST_RUN + 1) for run in (rest[:size], rest[-size:])]
     if 2 < len(rest) <= _MOST_CENTRED:  # Wherever a mean stands, it orders the genes as the mean of all does.

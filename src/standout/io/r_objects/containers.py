@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from standout.errors import StandoutError, listing, require
+from standout.io._vocabulary import describes_samples, names_genes, names_samples
 from standout.io.r_objects import convert
 from standout.io.r_objects.value import RValue
 
@@ -28,14 +29,20 @@ def is_plain_list(value: RValue) -> bool:
 
 
 def could_hold_expression(value: RValue) -> bool:
-    """Whether it is a container, or a matrix or a table that is mostly numbers, unlike a sample sheet."""
+    """Whether it is a container, or a matrix, or a table of values, unlike a sample sheet."""
     slots = value.attributes
     if {"assayData", "colData", "Dim"} & set(slots) or _LISTS & set(value.classes) or _is_tximport(value):
         return True
     if convert.is_table(value):
-        numeric = [convert.is_numeric(member) for _, member in convert.table_members(value)]
-        return sum(numeric) >= 3 and 2 * sum(numeric) > len(numeric)
+        members = convert.table_members(value)
+        n_values = sum(convert.is_numeric(each) and not describes_samples(name) for name, each in members)
+        is_long = n_values > 0 and _is_long(dict(members))
+        return is_long or (n_values >= 3 and 2 * n_values > len(members))
     return "Seurat" in value.classes or ("dim" in slots and convert.matrix(value) is not None)
+
+
+def _is_long(columns: dict[str, RValue]) -> bool:
+    return any(map(names_genes, columns)) and any(map(names_samples, columns))
 
 
 def _is_tximport(value: RValue) -> bool:
