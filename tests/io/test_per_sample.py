@@ -294,3 +294,10 @@ def test_nothing_to_read(tmp_path):
     ):
         with pytest.raises(so.StandoutError, match=message):
             so.read(given)
+
+
+def test_htseq_with_several_attributes(tmp_path):
+    for number in (1, 2):
+        rows = [f"g{i}\tname{i}\tchrI\t{i * number}\n" for i in range(30)]
+        (tmp_path / f"P{number}.tsv").write_text("".join(rows) + "__no_feature\t\t\t7\n")
+    np.testing.assert_array_equal(so.read(tmp_path).X, np.outer([1, 2], range(30)))

@@ -220,6 +220,7 @@ def test_a_formats_scale_holds_for_x_until_it_is_transformed():
 def test_the_width_of_the_top_tells_log2_from_natural_logs():
     rng = np.random.default_rng(0)
     expressed = (4 + rng.lognormal(3, 1.7, 4000)) * rng.lognormal(0, 0.3, (12, 4000))
+    expressed[:, 0] = 4e4
     assert settle(np.log2(expressed)).scale.name == "log2"
     with pytest.raises(so.StandoutError, match="ambiguous"):
         settle(np.log(expressed * 20))

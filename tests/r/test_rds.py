@@ -258,3 +258,23 @@ def test_r_opens_what_we_write(r, needs, tmp_path):
     checks = "c(identical(SummarizedExperiment::assay(x), m + 0), S4Vectors::metadata(x)$k$fold == 3)"
     assert list(r(f"{GENES_BY_SAMPLES}; x <- readRDS(path); {checks}", path=tmp_path / "x.rds")) == [True] * 2
     np.testing.assert_array_equal(so.read(tmp_path / "x.rds").X, VALUES)
+
+
+def test_a_named_matrix_follows_the_rule_for_tables(saved):
+    made = "x <- matrix(1:120, 40, dimnames = list(sprintf('ENSG%011d', 1:40), paste0('s', 1:3)))"
+    for source in ("cbind(Length = 900 + (1:40 * 37) %% 41, x)", "rbind(x, `__no_feature` = 500)", "t(x)"):
+        adata = so.read(saved(f"{made}; {source}"))
+        assert list(adata.obs_names) == ["s1", "s2", "s3"]
+        np.testing.assert_array_equal(adata.X, np.arange(1, 121).reshape(3, 40))
+
+
+def test_a_numeric_sample_sheet_is_no_rival_to_the_values(r, tmp_path):
+    sheet = "sheet <- data.frame(age = 1:4, RIN = 5:8, PMI = 9:12)"
+    long = "long <- expand.grid(sample = paste0('s', 1:4), gene = paste0('g', 1:30)); long$TPM <- 1:120 / 7"
+    r(f"{sheet}; {long}; save(sheet, long, file = path)", path=tmp_path / "x.rda")
+    assert so.read(tmp_path / "x.rda").shape == (4, 30)
+
+
+def test_rows_that_are_only_numbered_are_not_taken_for_genes(saved):
+    frame = "data.frame(MYC = 21:24, GAPDH = 15:18, ALB = 31:34, TG = 25:28)"
+    assert list(so.read(saved(frame)).var_names) == ["MYC", "GAPDH", "ALB", "TG"]

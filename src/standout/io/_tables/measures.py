@@ -149,7 +149,7 @@ def _named_family(headers: dict[int, str], measure: str | None) -> Families | No
 def _only_measure(headers: dict[int, str]) -> Measures | None:
     """Most columns may name one unit, as S1_TPM does. They keep their names, and the rest stand apart."""
     some = [headers[column] for column in list(headers)[:: 1 + len(headers) // _JUDGED_ROWS]]
-    words = Counter(split_measure(name)[1] for name in some if not _is_a_fact(name))
+    words = Counter(word for sample, word in map(split_measure, some) if not _is_a_fact(sample))
     word = max(words, key=lambda word: words[word], default="")
     if not scale_of(word) or 2 * words[word] <= max(4, words.total()):
         return None
