@@ -14,15 +14,21 @@ import pandas as pd
 DEBIAN_COPY = "/usr/lib/R/site-library/org.Hs.eg.db/extdata/org.Hs.eg.sqlite"
 TABLE = Path(__file__).parents[1] / "src" / "standout" / "model" / "human_genes.parquet"
 CHROMOSOMES = [*map(str, range(1, 23)), "X", "Y", "MT"]
+WIDEST_BAND = 10_000_000
 GRCH38_CHROMOSOME_1 = 248_956_422
 
 
-def spans(locations: pd.DataFrame) -> pd.DataFrame:
+def spans(locations: pd.DataFrame, bands: pd.Series) -> pd.DataFrame:
     """Each gene's transcripts that overlap its longest one, from 1. A gene on both X and Y is put on X."""
     found = locations[locations["seqname"].isin(CHROMOSOMES)]
     found = found.assign(start=found["start_location"].abs() + 1, end=found["end_location"].abs())
     found = found.assign(on_y=found["seqname"] == "Y", shortness=found["start"] - found["end"])
-    longest = found.sort_values(["on_y", "shortness", "start"]).groupby("_id").first().loc[found["_id"]]
+    # GRCh38 has some genes twice, as on 21p. The copy near the other genes of its band is the real one.
+    usual = found.groupby([found["seqname"], found["_id"].map(bands)])["start"].transform("median")
+    found["astray"] = (found["start"] - usual).abs() > WIDEST_BAND
+    longest = (
+        found.sort_values(["on_y", "astray", "shortness", "start"]).groupby("_id").first().loc[found["_id"]]
+    )
     longest.index = found.index
     overlaps = (found["start"] <= longest["end"]) & (found["end"] >= longest["start"])
     found = found[overlaps & (found["seqname"] == longest["seqname"])]
@@ -56,11 +62,11 @@ def build(database: sqlite3.Connection) -> pd.DataFrame:
         "from genes join gene_info using(_id) join genetype using(_id) "
         "where gene_type != 'biological-region'"
     ).set_index("_id")
-    genes = genes.join(spans(query("select * from chromosome_locations")))
-    listed = query("select _id, min(chromosome) as chromosome from chromosomes group by _id").set_index("_id")
-    genes["chromosome"] = genes["chromosome"].fillna(listed["chromosome"])
     bands = query("select _id, min(cytogenetic_location) as band from cytogenetic_locations group by _id")
     genes = genes.join(bands.set_index("_id"))
+    genes = genes.join(spans(query("select * from chromosome_locations"), genes["band"]))
+    listed = query("select _id, min(chromosome) as chromosome from chromosomes group by _id").set_index("_id")
+    genes["chromosome"] = genes["chromosome"].fillna(listed["chromosome"])
     genes = genes[genes["chromosome"].isin(CHROMOSOMES)].copy()
     mitochondrial = genes["chromosome"] == "MT"
     genes.loc[mitochondrial, "symbol"] = genes.loc[mitochondrial, "symbol"].map(mitochondrial_symbol)

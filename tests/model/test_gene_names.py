@@ -42,6 +42,7 @@ def test_human_names_are_translated():
 def test_the_table_has_grch38_positions():
     tp53 = human_genes.table().set_index("symbol").loc["TP53"]
     assert (tp53["chromosome"], tp53["band"], tp53["end"]) == ("17", "17p13.1", 7_687_550)
+    assert human_genes.table().set_index("symbol").loc["U2AF1", "start"] > 43_000_000  # Not its copy on 21p.
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,17 @@ def test_a_man_who_has_lost_y_genes_is_a_man(women, lost):
     assert infer(adata) == ("M" * 6 + "F" * women, dict.fromkeys([4, 5], lacks) if women else {})
 
 
+@pytest.mark.parametrize(("men", "women"), [(8, 8), (14, 0), (0, 14)])
+@pytest.mark.parametrize("sixth", ["XIST", "other"])
+def test_shallow_samples_are_no_findings(men, women, sixth):
+    adata = sexed_cohort(men, women, n_regions=5, counts=True, names=[*SEX_LINKED[:5], sixth, "x"])
+    rng = np.random.default_rng(0)
+    adata.X = rng.binomial(adata.X.astype(int), 10 ** rng.uniform(-3.7, 0, (adata.n_obs, 1))).astype(float)
+    letters, findings = infer(adata, "counts")
+    # Without XIST, only the absence of reads speaks for a woman, and shallow samples cannot show that.
+    assert (letters.replace("?", "F" if sixth == "other" else "?"), findings) == ("M" * men + "F" * women, {})
+
+
 def test_a_second_y():
     adata = sexed_cohort(12, 4)
     shift(adata, 1, slice(5), 1)

@@ -5,10 +5,12 @@ import pandas as pd
 from anndata import AnnData
 
 import standout as so
+from standout._settings import log
 from standout.cli.display import show_table
 from standout.errors import counted
-from standout.model.stored import COMPARISON
-from standout.tl._unlabelled import unlabelled
+from standout.model.related import UNLABELLED, equal_options
+from standout.model.store import remove
+from standout.model.stored import COMPARISON, Stored
 
 MOST_SHOWN = 5
 
@@ -16,9 +18,12 @@ MOST_SHOWN = 5
 def compare(adata: AnnData, key: str, gene_sets: dict[str, list[str]] | None) -> dict[str, pd.DataFrame]:
     """The tables of recurrence and burden by name. The object keeps their substance, for the report."""
     groups = {name: so.get.parameters(adata, key)[name] for name in ("group", "reference")}
-    with unlabelled(adata, key, {}) as used:
-        recurrence = so.tl.recurrence(adata, **groups, key=used)
-        burden = so.tl.burden(adata, **groups, key=used, gene_sets=gene_sets)
+    log.info("Calling outliers among all subjects alike, so that the groups can be compared.")
+    options = equal_options(Stored(adata, key)) | {"scale": so.get.scale(adata, key)}
+    so.tl.subject_outliers(adata, **options, key_added=UNLABELLED)
+    recurrence = so.tl.recurrence(adata, **groups, key=UNLABELLED)
+    burden = so.tl.burden(adata, **groups, key=UNLABELLED, gene_sets=gene_sets)
+    remove(adata, UNLABELLED)
     adata.uns[COMPARISON] = {
         **groups,
         "result": key,

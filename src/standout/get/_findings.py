@@ -10,8 +10,9 @@ from standout._docs import RESULTS, document
 from standout.errors import require
 from standout.get._hits import hits, with_groups
 from standout.get._samples import samples
-from standout.get._segments import segment_table, segments_of
+from standout.get._segments import segment_table
 from standout.model.genome import gene_codes
+from standout.model.related import segments_of
 from standout.model.stored import COMPARISON, Stored, result_keys
 
 KINDS = ("segment", "private", "recurrent", "programme")

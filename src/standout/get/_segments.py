@@ -12,7 +12,8 @@ from standout.errors import require
 from standout.get._matrices import cell_values
 from standout.model.gene_names import symbols_of
 from standout.model.genome import gene_codes
-from standout.model.stored import Stored, result_keys
+from standout.model.related import segments_of
+from standout.model.stored import Stored
 
 COLUMNS = {
     "subject": str,
@@ -53,18 +54,6 @@ def segment_table(stored: Stored) -> pd.DataFrame:
                 named = {"subject": subjects[record["number"]], "direction": direction, "columns": columns}
                 rows.append(record | named | {"n_genes": len(genes), "genes": ",".join(genes)})
     return pd.DataFrame(rows, columns=[*COLUMNS, "columns"]).astype(COLUMNS)
-
-
-def segments_of(stored: Stored) -> Stored | None:
-    """The segments of a subject test's subjects and values; of several, those with the usual key."""
-    for key in sorted(result_keys(stored.adata), key=lambda key: key != "segments"):
-        if stored.adata.uns[key]["method"] == "segments":
-            scan = Stored(stored.adata, key)
-            if all(
-                scan.parameters[name] == stored.parameters[name] for name in ("subject", "region", "layer")
-            ):
-                return scan
-    return None
 
 
 def mark_segments(stored: Stored, values: dict[str, Any], samples: Any, columns: Any, calls: Any) -> None:

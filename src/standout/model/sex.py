@@ -22,6 +22,7 @@ WORDS |= dict.fromkeys(["f", "female", "woman", "women", "girl", "xx", "w"], FEM
 EXPRESSED_GENES = 12_000  # About as many as a tissue expresses.
 LEVEL_GENES = 1000
 FEWEST_LEVEL_GENES = 50
+FEWEST_READS = 20  # Expected of a marker that is on, for none to mean that it is off.
 
 # From markers, and which are XIST, to samples x markers of their log2 level when on; NaN where unknown.
 Levels = Callable[[NDArray[np.intp], NDArray[np.bool_]], NDArray[Any]]
@@ -103,11 +104,21 @@ def _evidence(
 ) -> _Evidence:
     chosen = np.flatnonzero(genes.is_marker | genes.is_xist)
     spaced = np.unique(np.linspace(0, expression.n_genes - 1, LEVEL_GENES).astype(np.intp))
-    values = expression.take(np.concatenate([chosen, spaced])).log2_at_limits(np.float32)
+    block = expression.take(np.concatenate([chosen, spaced]))
+    values = block.log2_at_limits(np.float32)
     regions = regions if on is None else np.arange(len(regions))
     typical = np.array(
         [_typical(values[regions == r, len(chosen) :], expression.n_genes) for r in range(regions.max() + 1)]
     )
+
+    if block.scale.name == "counts" and block.scale.size_factors is not None:
+        # In a shallow sample, such as a few cells' sum, a marker that is on may have no reads; and
+        # one read may be a stray.
+        level, markers = typical[regions, None], values[:, : len(chosen)]
+        if on is None:
+            level = np.clip(np.fmax.reduce(markers) - 1, level - method.FAINTEST, level)
+        is_shallow = np.exp2(level) * block.scale.size_factors[:, None] < FEWEST_READS
+        markers[is_shallow & (block.raw[:, : len(chosen)] < 2)] = np.nan
 
     def by_gene(of_probes: NDArray[Any], is_xist: bool) -> pd.DataFrame:
         names = genes.names[chosen]

@@ -9,16 +9,14 @@ from anndata import AnnData
 from standout import get
 from standout._settings import log
 from standout.errors import UnsuitableDesignError, require
-from standout.get._segments import segments_of
+from standout.model.related import UNLABELLED, equal_options, judged_alike, segments_of
 from standout.model.store import remove
 from standout.model.stored import Stored
 from standout.tl._segments import segments
 from standout.tl._subject_outliers import subject_outliers
 
 DEFAULTS = {"subject": "subject", "region": "region", "layer": None, "scale": "auto"}
-# Each of these treats some subjects differently from others.
-PARTIAL = ("group", "reference", "candidates", "against", "batch")
-OWN_TEST, OWN_SEGMENTS = "unlabelled_outliers", "unlabelled_segments"
+OWN_SEGMENTS = "unlabelled_segments"
 
 
 @contextmanager
@@ -34,17 +32,15 @@ def unlabelled(
         results.get(key) == "subject_outliers" or (key == "subject_outliers" and key not in results),
         f"{key!r} is no result of so.tl.subject_outliers.",
     )
-    stored = get.parameters(adata, key) if key in results else {}
-    wanted = {name: value for name, value in stored.items() if name not in PARTIAL}
-    wanted |= {name: value for name, value in options.items() if not stored or value != DEFAULTS[name]}
+    stored = equal_options(Stored(adata, key)) if key in results else {}
+    wanted = stored | {
+        name: value for name, value in options.items() if not stored or value != DEFAULTS[name]
+    }
     made = []
     try:
-        is_partial = any(stored.get(name) is not None for name in PARTIAL) or "candidates" in adata.uns.get(
-            key, {}
-        )
-        if is_partial or not wanted.items() <= stored.items():
+        if wanted != stored or not judged_alike(Stored(adata, key)):
             log.info("Calling outliers among all subjects alike, so that the groups can be compared.")
-            subject_outliers(adata, **wanted, key_added=(key := OWN_TEST))
+            subject_outliers(adata, **wanted, key_added=(key := UNLABELLED))
             made.append(key)
         if with_segments and segments_of(Stored(adata, key)) is None:
             design = {name: get.parameters(adata, key)[name] for name in ("subject", "region", "layer")}
