@@ -14,7 +14,7 @@ def atlas():
     names = ["Bone_Marrow", "Liver", "Fetal liver", "Brain, cortex", "CA1"]
     regions = adata.obs["region"].cat.categories
     adata.obs["region"] = adata.obs["region"].cat.rename_categories(dict(zip(regions, names, strict=False)))
-    adata.var["symbol"] = ["AKR1C3", "CA1", "HLA-A", *adata.var_names[3:]]
+    adata.var["symbol"] = ["AKR1C3", "CA1 /// LOC1", "HLA-A", *adata.var_names[3:]]
     adata.var_names = [f"ENSG{number:011}.7" for number in range(adata.n_vars)]
     adata.X[1, 0] += 9
     adata.X[[0, 3], 1] += 9
@@ -89,7 +89,7 @@ def test_names_are_found_as_people_type_them(show, atlas):
         "Brain, cortex; liver": "tissue in ('Brain, cortex', 'Liver')",
         "fetal_liver; bone marrow": "tissue in ('Bone_Marrow', 'Fetal liver')",
         "ENSG00000000000": "symbol == 'AKR1C3'",
-        "CA1 bone marrow": "symbol == 'CA1' and tissue == 'Bone_Marrow'",
+        "CA1 bone marrow": "symbol == 'CA1 /// LOC1' and tissue == 'Bone_Marrow'",
     }.items():
         search(page, typed)
         assert listed(page, "Tissue") == first_page(hits.query(rows), "tissue") != [], typed
@@ -99,10 +99,10 @@ def test_the_genes_specific_to_one_tissue_can_be_listed(show, atlas):
     up = so.get.hits(atlas, "sprent").query("direction == 'up'")
     alone = up.drop_duplicates("gene", keep=False).query("tissue == 'Bone_Marrow'")
     page = show(atlas, address="#in=Bone_Marrow&direction=up")
-    assert ("CA1", "Bone_Marrow") in listed(page, "Tissue")
+    assert ("CA1 /// LOC1", "Bone_Marrow") in listed(page, "Tissue")
     page.select_option("[name=kind]", "specific")
     assert listed(page, "Tissue") == first_page(alone, "tissue") != []
-    assert "CA1" not in set(alone.symbol)
+    assert "CA1 /// LOC1" not in set(alone.symbol)
 
 
 def test_the_expected_value_is_drawn_a_fold_change_from_the_hit(show):

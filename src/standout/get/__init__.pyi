@@ -24,8 +24,10 @@ from ._quantiles import quantiles as quantiles
 from ._ranking import ranking as ranking
 from ._reading import input_format as input_format
 from ._reading import left_out as left_out
+from ._record import crosscheck as crosscheck
 from ._record import filters as filters
 from ._record import parameters as parameters
+from ._record import pseudobulk as pseudobulk
 from ._record import results as results
 from ._record import scale as scale
 from ._samples import samples as samples

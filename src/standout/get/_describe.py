@@ -8,13 +8,13 @@ from anndata import AnnData
 from standout._docs import RESULTS, document
 from standout.errors import require
 from standout.get._matrices import cell_names
-from standout.model.registry import RECOMMENDED
+from standout.model.registry import RECOMMENDED, title
 from standout.model.scale import Scale
 from standout.model.stored import RUN_FIRST, Stored, result_keys
 
 
 class Description(NamedTuple):
-    """`unit` is "subject" or "tissue".
+    """`unit` is "subject", "tissue" or, for `tl.region_outliers`, "sample".
 
     `values` names what is stored for each unit and gene, and `genome_wide` those of them that every gene has,
     not only the called ones. `gene_values` names what is stored once for each gene. `labels` has the texts
@@ -31,6 +31,11 @@ class Description(NamedTuple):
     gene_values: list[str]
     record: Mapping[str, Any]
     labels: dict[str, list[str]]
+
+    @property
+    def title(self) -> str:
+        """The method's name in figures and prose."""
+        return title(self.method)
 
     @property
     def makes_calls(self) -> bool:

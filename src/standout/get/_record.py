@@ -7,8 +7,9 @@ from anndata import AnnData
 
 from standout._docs import RESULTS, document
 from standout.errors import require
+from standout.model.labels import load_annotations
 from standout.model.scale import Scale
-from standout.model.stored import Stored, result_keys
+from standout.model.stored import CROSSCHECK, Stored, result_keys
 
 
 @document(RESULTS)
@@ -112,3 +113,48 @@ def filters(adata: AnnData, key: str = "eva") -> pd.Series:
     return pd.Series(
         {step.partition("_")[2].replace("_", " "): int(left) for step, left in steps}, name="genes"
     )
+
+
+@document(RESULTS)
+def crosscheck(adata: AnnData) -> pd.DataFrame:
+    """The table that `so.r.crosscheck` stored.
+
+    Parameters
+    ----------
+    adata
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each check of a result that has not been run again since. Empty if there is none.
+
+    Examples
+    --------
+    >>> so.get.crosscheck(so.datasets.flu()).empty
+    True
+    """
+    load_annotations(adata)
+    return adata.uns.get(CROSSCHECK, pd.DataFrame())
+
+
+def pseudobulk(adata: AnnData) -> dict[str, Any]:
+    """What `so.pp.pseudobulk` summed and left out.
+
+    Parameters
+    ----------
+    adata
+        An object from `so.pp.pseudobulk`, or a results file made from one.
+
+    Returns
+    -------
+    dict
+        The counts `cells_given`, `cells_summed` and `cells_unlabelled`, `min_cells`, and the
+        `samples_left_out` for having fewer. Empty if the samples are not sums of cells.
+
+    Examples
+    --------
+    >>> so.get.pseudobulk(so.datasets.flu())
+    {}
+    """
+    load_annotations(adata)
+    return dict(adata.uns.get("pseudobulk", {}))

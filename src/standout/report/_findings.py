@@ -9,7 +9,6 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout import get
-from standout.model.registry import title
 from standout.report._coverage import Coverage
 from standout.report._wording import text
 
@@ -34,8 +33,7 @@ class Finding:
         # What there is for each subject or tissue at every gene.
         self.genome_wide = [] if self.by_sample else about.genome_wide
         self.texts = text("methods").get(about.method, text("methods")["other"])
-        name = title(about.method)
-        self.name = name if key == about.method else f"{name} ({key})"
+        self.name = about.title if key == about.method else f"{about.title} ({key})"
         self.samples = get.samples(adata, key)
         self.labels = self.samples[self.unit].cat.categories
         self.genes = get.genes(adata, key)

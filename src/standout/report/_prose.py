@@ -44,7 +44,7 @@ class MethodsText:
             finding=finding,
             anonymous=self._anonymous,
             names=self._names,
-            pseudobulk=self._adata.uns.get("pseudobulk"),
+            pseudobulk=get.pseudobulk(self._adata),
             input=get.input_format(self._adata),
             cite=self._cite,
             say=_environment().get_template("sentences.jinja").module,

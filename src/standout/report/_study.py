@@ -27,7 +27,6 @@ def study_page(adata: AnnData, key: str) -> str:
         "study.html",
         SCRIPTS.split(),
         data=payload.data,
-        adata=adata,
         names=names,
         head=findings[0],
         findings=findings,
@@ -42,6 +41,7 @@ def study_page(adata: AnnData, key: str) -> str:
         quality=Quality(findings),
         calibrations=[found for finding in findings if (found := calibration(adata, finding))],
         unread=get.left_out(adata),
-        crosscheck=adata.uns.get("crosscheck"),
+        crosscheck=get.crosscheck(adata),
+        cells=get.pseudobulk(adata),
         methods=MethodsText(adata, findings, names),
     )

@@ -20,9 +20,12 @@ function nameIndex(...lists) {
   const index = new Map();
   for (const names of lists) {
     names.forEach((name, item) => {
-      const key = plain(withoutVersion(name));
-      if (key && !index.has(key)) index.set(key, []);
-      index.get(key)?.push(item);
+      // A probe of several genes has "A /// B".
+      for (const part of new Set([name, ...name.split("///")])) {
+        const key = plain(withoutVersion(part));
+        if (key && !index.has(key)) index.set(key, []);
+        index.get(key)?.push(item);
+      }
     });
   }
   return index;
