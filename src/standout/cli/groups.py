@@ -1,5 +1,7 @@
 """Cases against controls, for a command that was given groups."""
 
+from typing import Any
+
 import click
 import pandas as pd
 from anndata import AnnData
@@ -19,7 +21,7 @@ def compare(adata: AnnData, key: str, gene_sets: dict[str, list[str]] | None) ->
     """The tables of recurrence and burden by name. The object keeps their substance, for the report."""
     groups = {name: so.get.parameters(adata, key)[name] for name in ("group", "reference")}
     log.info("Calling outliers among all subjects alike, so that the groups can be compared.")
-    options = equal_options(Stored(adata, key)) | {"scale": so.get.scale(adata, key)}
+    options: dict[str, Any] = equal_options(Stored(adata, key)) | {"scale": so.get.scale(adata, key)}
     so.tl.subject_outliers(adata, **options, key_added=UNLABELLED)
     recurrence = so.tl.recurrence(adata, **groups, key=UNLABELLED)
     burden = so.tl.burden(adata, **groups, key=UNLABELLED, gene_sets=gene_sets)
