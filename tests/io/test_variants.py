@@ -2,8 +2,10 @@ import gzip
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import standout as so
+from standout.cli import main
 from standout.errors import StandoutError
 
 cyvcf2 = pytest.importorskip("cyvcf2")
@@ -289,3 +291,17 @@ def test_bad_tables_name_the_cause(text, options, cause, tmp_path):
     (path := tmp_path / "a.csv").write_text(text)
     with pytest.raises(StandoutError, match=cause):
         so.io.read_variants(path, **options)
+
+
+def test_the_command_takes_the_filters(tmp_path):
+    adata = so.datasets.simulate(n_subjects=8, n_regions=2, n_genes=150, n_outliers=0)
+    adata.var_names = [*"ABCD", "COMMON", *adata.var_names[5:]]
+    so.write(adata, tmp_path / "in.h5ad")
+    path = vcf(tmp_path, EXOME, samples=" ".join(adata.obs["subject"].unique()[:2]))
+    command = f"subjects {tmp_path}/in.h5ad -o {tmp_path}/out --no-report --method subject_outliers"
+    filters = "--consequences stop_gained,splice_donor_variant --max-frequency 0.5"
+    assert "needs --variants" in CliRunner().invoke(main, f"{command} {filters}".split()).output
+    result = CliRunner().invoke(main, f"{command} {filters} --variants {path}".split())
+    assert result.exit_code == 0, result.output
+    found = so.get.candidates(so.read(tmp_path / "out/results.h5ad"), "subject_outliers")
+    assert set(found["gene"]) == {"A", "D", "COMMON"}

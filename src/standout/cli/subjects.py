@@ -31,6 +31,17 @@ METHODS = ("subject_outliers", "region_outliers", "segments", "eva", "mixed_mode
     help="VCF, BCF, MAF or table of each subject's variants; repeatable.",
 )
 @click.option(
+    "--consequences",
+    metavar="A,B",
+    help="Of the variants to keep: truncating, all or terms.  [default: damaging]",
+)
+@click.option(
+    "--max-frequency", type=float, help="Of the variants to keep, in a population.  [default: 0.01]"
+)
+@click.option(
+    "--frequency-field", help="The variants' field that holds it.  [default: gnomAD's and the like]"
+)
+@click.option(
     "--gene-sets", type=options.FILE, help="With --group: GMT file of sets to compare the groups in."
 )
 @click.option("--present", metavar="LAYER", help="Present/absent calls for EVA.  [default: call, if there]")
