@@ -233,3 +233,37 @@ def test_differences_of_ct_are_not_taken_for_log2(read, counts, header):
     ):
         with pytest.raises(StandoutError, match="scale='ct'"):
             so.tl.sprent(read(each))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "copied"),
+    [
+        ("norm.{}", lambda table: (table * [0.8, 1.1, 1.2]).round()),
+        ("{}_b", lambda table: (table * [0.9, 1.0, 1.1]).round()),
+        ("{}_imputed", lambda table: table.clip(lower=1)),
+    ],
+)
+def test_recomputed_copy_is_not_another_sample(read, counts, pattern, copied):
+    table = counts(NAMES)
+    text = table.join(copied(table).rename(columns=pattern.format)).to_csv()
+    with pytest.raises(StandoutError, match="several measures"):
+        read(text)
+    assert_holds(read(text, measure="unlabelled"), table)
+
+
+def test_spread_as_large_as_the_values_is_asked_about(read, counts):
+    table = counts(["liver", "lung", "gut", "liver_SD", "lung_SD", "gut_SD"])
+    with pytest.raises(StandoutError, match="several measures"):
+        read(table.to_csv())
+
+
+def test_text_export_of_a_cycler(read):
+    settings = "".join(f"* Setting {i} = as it was\n" for i in range(40))
+    wells = [
+        f"{3 * i + j + 1}\tP{i}\t{target}\tUNKNOWN\t{20 + i + j}.5\n"
+        for i in range(4)
+        for j, target in enumerate(["ACTB", "IL6", "TNF"])
+    ]
+    table = "Well\tSample Name\tTarget Name\tTask\tCT\n" + "".join(wells) + "13\t\tTNF\tNTC\tUndetermined\n"
+    adata = read(f"{settings}\n[Results]\n{table}\nAnalysis Type = Singleplex\n")
+    assert_array_equal(adata.X, 20.5 + np.add.outer(range(4), range(3)))

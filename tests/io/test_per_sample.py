@@ -301,3 +301,11 @@ def test_htseq_with_several_attributes(tmp_path):
         rows = [f"g{i}\tname{i}\tchrI\t{i * number}\n" for i in range(30)]
         (tmp_path / f"P{number}.tsv").write_text("".join(rows) + "__no_feature\t\t\t7\n")
     np.testing.assert_array_equal(so.read(tmp_path).X, np.outer([1, 2], range(30)))
+
+
+def test_featurecounts_with_extra_attributes(tmp_path):
+    for number in (1, 2):
+        header = f"Geneid\tChr\tStart\tEnd\tStrand\tLength\tgene_name\tP{number}.bam\n"
+        rows = [f"g{i}\t1\t5\t9\t+\t5\tname{i}\t{i * number}\n" for i in range(30)]
+        (tmp_path / f"P{number}.txt").write_text(header + "".join(rows))
+    np.testing.assert_array_equal(so.read(tmp_path).X, np.outer([1, 2], range(30)))

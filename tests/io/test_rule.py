@@ -309,7 +309,7 @@ def test_row_numbers_that_pandas_left(read, counts):
     ],
 )
 def test_covariates_stand_together(read, counts, before, after, doubted):
-    table, rng = counts(CODES).T.rename_axis("sample"), np.random.default_rng(0)
+    table, rng = counts(CODES).rename(index=str.upper).T, np.random.default_rng(0)
     facts = pd.DataFrame({name: rng.integers(1, 5, 5) for name in before + after}, table.index)
     text = pd.concat([facts[before], table, facts[after]], axis=1).to_csv()
     if doubted:
@@ -317,3 +317,8 @@ def test_covariates_stand_together(read, counts, before, after, doubted):
     adata = read(text, annotations=doubted)
     assert list(adata.var_names) == list(table.columns)
     assert list(adata.obs) == before + after
+
+
+def test_symbols_of_mice_are_no_covariates(read, counts):
+    names = ["Aaas", "Actb", *(f"Gm{i}" for i in range(197)), "Zzef"]
+    assert list(read(counts(CODES).set_axis(names).to_csv()).var_names) == names

@@ -185,3 +185,12 @@ def test_na_is_a_name_only_where_it_can_be_one(read, header, cells, is_name):
 def test_dropped_samples_are_recorded(read):
     adata = read(MATRIX, SHEET.replace("2-b", "2-d"), drop_unlisted=True)
     assert so.get.left_out(adata).to_numpy().tolist() == [["samples", "2-b", "not in the sample sheet"]]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("GSM1{0}_P{0}", "GSM1{0}"), ("GSM1{0}_P{0}", "P{0}"), ("P{0}", "Skin [P{0}]")]
+)
+def test_names_as_geo_gives_them(read, counts, ours, theirs):
+    sheet = "sample,donor\n" + "".join(f"{theirs.format(i)},d{i}\n" for i in (3, 1, 2))
+    adata = read(counts([ours.format(i) for i in (1, 2, 3)]).to_csv(), sheet)
+    assert list(adata.obs["donor"]) == ["d1", "d2", "d3"]

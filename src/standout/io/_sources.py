@@ -115,7 +115,8 @@ class _Finder:
         require(
             groups,
             f"Cannot read {folder}: it is a folder with no Zarr store, no 10x matrix and no per-sample files "
-            "of salmon, kallisto, RSEM, STAR, HTSeq, featureCounts or GDC. Name the tables to read.",
+            "of salmon, kallisto, RSEM, STAR, HTSeq, featureCounts or GDC. Name the tables to read, or join "
+            f"them with a pattern such as '{folder / '*.tsv'}'.",
         )
         chosen = groups[self._best(folder, groups)]
         _account_for_others(texts, groups, chosen)

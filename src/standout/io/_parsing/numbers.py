@@ -16,7 +16,7 @@ BLANK_NUMBERS = {
     *("na", "Na", "N.A.", "n.a.", "NAN", "-nan", "Null", "None", "none", "nil", "missing", "Missing", "\\N"),
     *("ND", "nd", "n.d.", "N.D.", "N/D", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?"),
     *("#NA", "#NV", "#NUM!", "#DIV/0!", "#VALUE!", "#NULL!", "#REF!"),
-    *("No Data", "[Not Applicable]", "[Unknown]"),
+    *("No Data", "Filtered", "[Not Applicable]", "[Unknown]"),
 }
 # How qPCR instruments say that a well never crossed the threshold.
 _UNDETERMINED = [

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 Row = list[str]
 
 HEAD_ROWS = 300  # The rows by which a table's layout is judged.
-_REMARK = re.compile(r'\s*"?(#(?!N/A)|!|\^|//)')
+_REMARK = re.compile(r'\s*"?(#(?!N/A)|!|\^|//|\* [^\t,=]+ =)')
 
 
 def trimmed(cells: Iterable[str]) -> Row:
@@ -17,7 +17,7 @@ def trimmed(cells: Iterable[str]) -> Row:
 
 
 def is_remark(text: str) -> bool:
-    """Whether a line or its first cell opens as a comment or as GEO's metadata."""
+    """Whether a line or its first cell opens as a comment, or as GEO's or a qPCR cycler's metadata."""
     return _REMARK.match(text) is not None
 
 

@@ -14,6 +14,7 @@ from xopen import xopen
 from standout.errors import StandoutError, listing, require
 from standout.io._parsing.lines import find_delimiter, numbered_rows
 from standout.io._parsing.text import read_utf8
+from standout.io._vocabulary import describes_genes
 
 HEAD_BYTES = 2**13
 FEWEST_ROWS_WITHOUT_SIGNATURE = 20
@@ -140,8 +141,9 @@ def recognise(path: Path) -> SampleFile | None:
 
 
 def _by_header(header: list[str], path: Path) -> tuple[Format, dict[int, str]] | None:
-    if len(header) == 7 and header[:2] == ["Geneid", "Chr"]:
-        return FEATURECOUNTS, {0: "id", 6: "counts"}
+    # Its --extraAttributes stand between the length and the counts.
+    if len(header) >= 7 and header[:2] == ["Geneid", "Chr"] and all(map(describes_genes, header[6:-1])):
+        return FEATURECOUNTS, {0: "id", len(header) - 1: "counts"}
     if any("sample" in name.lower() for name in header):  # Such files pasted below one another.
         return None
     for known in WITH_HEADER:

@@ -10,6 +10,8 @@ import numpy as np
 from standout.io import _vocabulary
 from standout.io._tables.measure_words import split_measure
 
+_ACCESSION = re.compile(r"^(GSM|[SED]R[RX])\d+")
+
 
 def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -32,6 +34,16 @@ def _without_measure(name: str) -> str:
     return _without_file_parts(split_measure(name)[0])
 
 
+def _accession(name: str) -> str:
+    return found[0] if (found := _ACCESSION.match(name)) else name
+
+
+def _submitters_name(name: str) -> str:
+    """GEO puts its accession before a file's name, and a title often ends in the sample's own, bracketed."""
+    bracketed = re.fullmatch(r".+\[(.+)\]", name)
+    return _without_file_parts(bracketed[1] if bracketed else _ACCESSION.sub("", name).lstrip("_-."))
+
+
 # From strict to loose. A looser spelling is tried only on the names that are still unmatched.
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
@@ -40,6 +52,8 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     _without_padding,
     _without_file_parts,
     _without_measure,
+    _accession,
+    _submitters_name,
 )
 
 
@@ -52,7 +66,7 @@ def match_names(names: Sequence[str], listed: Sequence[str]) -> np.ndarray:
             break
         ours, theirs = {i: spelling(names[i]) for i in unmatched}, {i: spelling(listed[i]) for i in free}
         our_uses, their_uses = Counter(ours.values()), Counter(theirs.values())
-        places = {key: i for i, key in theirs.items() if our_uses[key] == their_uses[key] == 1}
+        places = {key: i for i, key in theirs.items() if key and our_uses[key] == their_uses[key] == 1}
         found[unmatched] = [places.get(key, -1) for key in ours.values()]
         unmatched, free = [i for i in unmatched if found[i] < 0], free - set(places.values())
     return found

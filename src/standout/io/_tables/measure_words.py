@@ -12,9 +12,8 @@ _CT = r"c[tq\N{CYRILLIC SMALL LETTER TE}]"  # Applied Biosystems spell it so.
 _EXPRESSION = (
     (r"(pg|genes?)?(max)?lfq(intensity)?", "intensity"),
     (r"abundances?normali[sz]ed|norm(ali[sz]ed)?(abundance|intensity)|pgquantity", None),
-    (r"intensity", "intensity"),  # Counts beside intensities are of spectra.
-    (r"(razor|total)intensity", "intensity"),
-    (r"ibaq|uniqueintensity", "intensity"),
+    (r"(razor)?intensity", "intensity"),  # Counts beside intensities are of spectra.
+    (r"ibaq|(total|unique)intensity", "intensity"),
     (r"ntpm|ncpm", "linear"),  # The Human Protein Atlas gives counts only to show the depth.
     (r"(raw|expected|est|estimated)?(read|gene|fragment)?counts?|(raw|num)?reads|unstranded", "counts"),
     (r"tpm(unstranded)?", "linear"),

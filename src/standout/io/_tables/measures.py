@@ -47,7 +47,8 @@ def find_measures(table: Table, columns: list[int], hints: Hints, *, are_samples
     has_only_companions = BARE in families and all(
         preference(m) is None and is_measure(m) for m in families.keys() - {BARE}
     )
-    default = listed[0] if listed else BARE if has_only_companions else None
+    is_plain = has_only_companions and not _are_alike(families, table)
+    default = listed[0] if listed else BARE if is_plain else None
     chosen = choose_measure(list(families), hints.measure, default)
     samples = {
         column: table.names[column] if chosen in listed else name for name, column in families[chosen].items()
@@ -77,7 +78,7 @@ def _are_measures(
     """P1_liver, P1_lung and WKY_1, SD_1 are grids too. Measures show in their words, or in their values."""
     if hints.measure is not None:
         return _vocabulary.squeezed(hints.measure) in map(_vocabulary.squeezed, grid)
-    shared = [name for name in next(iter(grid.values())) if all(name in family for family in grid.values())]
+    shared = _shared(grid)
     inside = {column for family in grid.values() for column in family.values()}
     if len(headers) > _MOST_OUTSIDE + 2 * len(inside):
         return False
@@ -89,41 +90,59 @@ def _are_measures(
     is_known = all(word == BARE or is_measure(word) for word in grid)
     are_numbered = all(name.isdigit() for name in shared)  # CT_1 and SD_1 may be a control and a rat.
     # CT beside SD may be controls and the sleep-deprived, and upper beside lower two lobes of a lung.
-    is_unsure = all(len(word) <= 2 or word.lower() in (BARE, "upper", "lower") for word in grid)
-    if is_unsure and are_samples and _are_alike(grid, shared, table):
-        return False
+    is_unsure = all(len(word) <= 2 or word.lower() in ("upper", "lower") for word in grid)
+    if is_unsure and are_samples and _are_alike(grid, table):
+        return _are_recomputed(grid, table)
     if is_known and (not are_numbered or len(units) > 1 or any(map(_is_a_fact, grid))):
         return True
     if not are_samples or len(shared) < 2:
         return False
     if any(len(unit) > 2 for unit in units) and not are_numbered:
         return True
-    return (bool(units) or len(shared) >= len(grid)) and _differ_in_kind(grid, shared, table)
+    may_differ = bool(units) or len(shared) >= len(grid)
+    return (may_differ and _differ_in_kind(grid, table)) or _are_recomputed(grid, table)
 
 
 def _is_a_fact(name: str) -> bool:
     return _vocabulary.describes_genes(name) or _vocabulary.statistic_in(name) is not None
 
 
-def _some_values(grid: Families, samples: list[str], table: Table) -> list[np.ndarray]:
+def _shared(grid: Families) -> list[str]:
+    return [name for name in next(iter(grid.values())) if all(name in family for family in grid.values())]
+
+
+def _some_values(grid: Families, table: Table) -> list[np.ndarray]:
+    """For each family, the same samples x the same genes."""
+    samples = _shared(grid)[:_JUDGED_SAMPLES]
     rows = np.arange(0, table.n_rows, 1 + table.n_rows // _JUDGED_ROWS)
-    return [
-        table.numbers[np.ix_([family[name] for name in samples[:_JUDGED_SAMPLES]], rows)]
-        for family in grid.values()
-    ]
+    return [table.numbers[np.ix_([family[name] for name in samples], rows)] for family in grid.values()]
 
 
-def _differ_in_kind(grid: Families, samples: list[str], table: Table) -> bool:
+def _are_recomputed(grid: Families, table: Table) -> bool:
+    """A normalised, logged or imputed copy keeps a sample's order of genes, which no other sample has."""
+    first, *others = _some_values(grid, table)
+
+    def keeps_order(one: np.ndarray, other: np.ndarray) -> bool:
+        both = np.stack([other, one])[:, np.isfinite(one + other) & (one != 0)]
+        steps = np.diff(both[0, np.lexsort(both)])
+        return bool((steps > 0).sum() >= _JUDGED_SAMPLES and not (steps < 0).any())
+
+    return not any(map(keeps_order, first, first[1:])) and any(
+        all(map(keeps_order, first, other)) for other in others
+    )
+
+
+def _differ_in_kind(grid: Families, table: Table) -> bool:
     """Whether some family holds another kind of number than the first, or is a limit to one side of it."""
-    first, *others = _some_values(grid, samples, table)
+    first, *others = _some_values(grid, table)
     return table.n_rows >= _JUDGED_SAMPLES and any(
         are_other_kinds(other, first).mean() > 0.8 or _is_one_sided(other, first, 500) for other in others
     )
 
 
-def _are_alike(grid: Families, samples: list[str], table: Table) -> bool:
+def _are_alike(grid: Families, table: Table) -> bool:
     """Whether the families hold one kind of number, at one level, and order the genes alike."""
-    first, *others = _some_values(grid, samples, table)
+    first, *others = _some_values(grid, table)
     ranks = pd.DataFrame({i: each.ravel() for i, each in enumerate([first, *others])}).corr("spearman")
     return bool((ranks[0] > _AGREEING).all()) and not any(
         are_other_kinds(other, first).any() or _is_one_sided(other, first, 5) for other in others

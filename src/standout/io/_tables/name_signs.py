@@ -99,8 +99,8 @@ def gene_name_signs(names: Sequence[str]) -> dict[int, Name]:
 def _unlike_genes(names: Sequence[str], places: list[int]) -> set[int]:
     """The words and phrases, where few of the names are such."""
     found = {place for place in places if _PHRASE.fullmatch(names[place]) or _WORD.fullmatch(names[place])}
-    n_worded = sum(_WORD.search(names[place]) is not None for place in places)  # Most of a mouse's are.
-    if len(names) >= _FEWEST_GENES_FOR_STYLE and 10 * n_worded < len(places):
+    n_lower = sum(names[place] != names[place].upper() for place in places)  # All of a mouse's, as Actb.
+    if len(names) >= _FEWEST_GENES_FOR_STYLE and 10 * n_lower < len(places):
         found |= {place for place in places if _CAPITALISED.fullmatch(names[place])}
     n_unknown = sum(not _vocabulary.describes_samples(names[place]) for place in found)
     return found if len(names) >= _FEWEST_GENES and 10 * n_unknown <= len(places) else set()
