@@ -16,6 +16,7 @@ GROUPS = {"group": "group", "reference": "control"}
 # Between them, these store every kind of entry.
 METHODS = {
     "subject_outliers": GROUPS,
+    "region_outliers": {},
     "eva": {"top_sd": 0.3},
     "mixed_model": {},
     "outlier_sum": GROUPS,
