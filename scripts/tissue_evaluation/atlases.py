@@ -106,19 +106,29 @@ def order_rows(proteins: AnnData, ge: AnnData) -> Iterator[Row]:
     one, other = _by_symbol(proteins), _by_symbol(ge)
     one.index = [GE_NAMES.get(name, name.replace(".", "_")) for name in one.index]
     tissues, genes = one.index.intersection(other.index), one.columns.intersection(other.columns)
-    tops = []
-    for table in (one.loc[tissues, genes], other.loc[tissues, genes]):
-        adata, logs = AnnData(table), np.log2(table + 1)
-        so.tl.tissue_outliers(adata, scale="linear")
-        hits = so.get.hits(adata, KEY).query("direction == 'up'").set_index(["tissue", "gene"])
-        orders = {
-            "selectivity": hits,
-            "p-value": hits.sort_values("pvalue"),
-            "fold over the median": (logs - logs.median()).stack().sort_values(ascending=False),
+    shared = [_top_calls(table.loc[tissues, genes], tissues, genes) for table in (one, other)]
+    whole = [_top_calls(table, tissues, genes) for table in (one, other)]
+    for name in shared[0]:
+        yield {
+            "order": name,
+            "in common": len(shared[0][name] & shared[1][name]) / TOP,
+            "tested as whole atlases": len(whole[0][name] & whole[1][name]) / TOP,
         }
-        tops.append({name: set(ordered.index[:TOP]) for name, ordered in orders.items()})
-    for name, top in tops[0].items():
-        yield {"order": name, "in common": len(top & tops[1][name]) / TOP}
+
+
+def _top_calls(table: pd.DataFrame, tissues: pd.Index, genes: pd.Index) -> dict[str, set[tuple[str, str]]]:
+    """In each order, the first up calls of the table that lie in these tissues and genes."""
+    adata, logs = AnnData(table), np.log2(table + 1)
+    so.tl.tissue_outliers(adata, scale="linear")
+    hits = so.get.hits(adata, KEY)
+    hits = hits[(hits["direction"] == "up") & hits["tissue"].isin(tissues) & hits["gene"].isin(genes)]
+    hits, folds = hits.set_index(["tissue", "gene"]), (logs - logs.median()).loc[tissues, genes]
+    orders = {
+        "selectivity": hits,
+        "p-value": hits.sort_values("pvalue"),
+        "fold over the median": folds.stack().sort_values(ascending=False),
+    }
+    return {name: set(ordered.index[:TOP]) for name, ordered in orders.items()}
 
 
 def _by_symbol(atlas: AnnData) -> pd.DataFrame:

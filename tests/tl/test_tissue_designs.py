@@ -251,3 +251,22 @@ def test_a_few_huge_markers_do_not_make_tpm_counts():
     values = tpm(np.random.default_rng(0), n_tissues=10)
     values[np.arange(10), np.arange(10)] = np.geomspace(3e6, 1e8, 10)
     assert so.get.scale(run(values, scale="auto"), KEY).name == "linear"
+
+
+@pytest.mark.parametrize("n_tissues", [12, 36])
+def test_a_handful_of_reads_makes_few_false_calls(n_tissues):
+    rng, genes = np.random.default_rng(0), np.arange(400)
+    level, sd = rng.normal(2, 3.5, 4000), rng.lognormal(-0.4, 0.4, 4000)
+    logs = level + sd * rng.normal(size=(n_tissues, 4000))
+    logs[genes % n_tissues, genes] = np.maximum(level, 2)[genes] + 7 * np.maximum(sd, 0.7)[genes]
+    found = calls(rng.poisson(np.exp2(logs) * rng.uniform(0.5, 1.5, (n_tissues, 1))), scale="counts")
+    true = np.count_nonzero(found[genes % n_tissues, genes] == 1)
+    assert true > 0.8 * 400
+    assert true > 0.92 * np.count_nonzero(found)
+
+
+def test_one_zero_does_not_make_an_array_with_blanks_a_proteome():
+    rng = np.random.default_rng(0)
+    values = np.exp2(rng.normal(11, 1, 1000) + rng.normal(0, 0.2, (10, 1000)))
+    values[rng.random(values.shape) < 0.02], values[0, 0] = np.nan, 0
+    assert so.get.scale(run(values, scale="auto"), KEY).name == "linear"

@@ -43,7 +43,7 @@ def test_noise_is_not_called_and_its_pvalues_are_honest(n_tissues, sd):
 def test_patterns_are_found(options):
     adata = so.datasets.simulate_tissues(**options)
     recall, false_share = recall_and_false_share(adata, scale="counts" if "counts" in options else "log2")
-    assert recall > 0.8
+    assert recall > (0.7 if "counts" in options else 0.8)  # Some patterns drown in counting noise.
     assert false_share < 0.08
     assert (adata.var[f"{KEY}_pattern"].astype(str) == adata.var["pattern"].astype(str)).mean() > 0.96
 

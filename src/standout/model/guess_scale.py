@@ -104,7 +104,7 @@ def _sign_of_intensities(glance: Glance, is_whole: bool) -> str | None:
     typical = glance.quantile(0.5)
     if typical > TYPICAL_INTENSITY and glance.quantile(0.01) > 100:
         return f"a typical value is {typical:.2g}, too large for a count"
-    has_zeros = glance.low == 0
+    has_zeros = glance.has_zeros
     if typical < (100 if has_zeros else 5000):
         return None
     if not (share := _share_of_sudden_gaps(glance, 50 if is_whole and typical > 1000 else 10)):

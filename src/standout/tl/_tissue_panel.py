@@ -125,7 +125,7 @@ def _fit_spread(expression: Expression, rows: _Replicates, read: Values, normali
     if scale.name == "counts":
         depth = np.bincount(rows.tissue, rows.depth)
         one_read = log_limit - shift - np.log2(np.where(depth > 0, depth, 1))
-        floors = one_read.astype(np.float32)[:, None]
+        floors = (one_read + zeros.CLEARANCE).astype(np.float32)[:, None]
     else:
         one_read = log_limit - shift - math.log2(READS_AT_LIMIT)
         floors = (

@@ -14,6 +14,7 @@ from standout.numerics.variance_trend import TIE, Prior, fit_prior
 MAD_OF_NORMAL = 0.6744897501960817
 MAD_EFFICIENCY = 0.3675
 MOST_CENSORED = 0.25  # With more values below the limit, the MAD is too small.
+CHANCE_SURPLUS = 3.0  # In log2. A faint gene can rise this far by chance, which makes it no less noisy.
 FEWEST_FAINT_GENES = 200
 LEAST_FAINT_DF = 4.0  # Under a weaker prior, even 50 TPM among zeros could be ordinary.
 
@@ -94,7 +95,8 @@ def fit_noise(
     for row, own, read in zip(error, deviation, one_read.tolist(), strict=True):
         if read > -np.inf:
             # The logarithm stretches a shortfall of reads and shrinks a surplus, so take the noise halfway.
-            row[:] = _counting_noise(level + (own if counted else np.minimum(own, 0)) / 2 - read)
+            surplus = np.maximum(own - CHANCE_SURPLUS, 0) if counted else 0
+            row[:] = _counting_noise(level + np.minimum(own, surplus) / 2 - read)
     usual = _counting_noise(base.level - np.nanmedian(one_read))
     # Tied values say nothing about the noise, so they may not lower the prior.
     least = np.maximum(np.where(base.variance <= TIE, trend, 0), usual)

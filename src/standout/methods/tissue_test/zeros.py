@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 STEPS = 16  # Bins of the histogram for each doubling.
+CLEARANCE = 1 / STEPS  # A limit lies this far above one read, in log2, so that rounding cannot part them.
 REACH = 64  # It spans 2^-64 to 2^64.
 COMMON_ZEROS = 0.003
 MOST_NEAR_LIMIT = 1 / 3
@@ -47,8 +48,7 @@ def detection_limit(zeros: int, positives: NDArray[np.intp]) -> Limit:
     values, below = np.exp2(np.arange(len(positives)) / STEPS - REACH), positives.cumsum()
     taken = np.diff(np.minimum(below, min(zeros / 2, MOST_NEAR_LIMIT * total)), prepend=0)
     background = min(BACKGROUND, values[below.searchsorted(0.75 * total)] / LEAST_RANGE)
-    # One bin up, so that values which are rounded to the limit all lie on one side of it.
-    limit = float(max(np.average(values, weights=taken), background) * 2 ** (1 / STEPS))
+    limit = float(max(np.average(values, weights=taken), background) * 2**CLEARANCE)
     return Limit(limit, limit * min(1, zeros / (zeros + total) / COMMON_ZEROS) ** 2)
 
 
@@ -62,6 +62,6 @@ def own_limits(level: NDArray[np.float32], limit: Limit, shift: NDArray[np.float
     positive, of_zeros = np.isfinite(plain), math.log2(limit.of_zeros)
     lowest = np.where(positive, plain, np.inf).min(axis=0)
     coarse = (positive.sum(axis=0) >= FEWEST_READS) & (lowest < of_zeros + MOST_RAISE)
-    own = np.where(coarse, np.maximum(lowest + 1 / STEPS, of_zeros), of_zeros)
+    own = np.where(coarse, np.maximum(lowest + CLEARANCE, of_zeros), of_zeros)
     own = np.where(np.isneginf(plain).any(axis=0), own, math.log2(limit.general))
     return (own - shift[:, None]).astype(np.float32)
