@@ -1,8 +1,8 @@
-"""Measure the subject test with its default settings, and print the tables of docs/subject-test.md.
+"""Measure the subject test with its default settings, and print the tables of docs/subject-evidence.md.
 
 python scripts/evaluate_subjects.py DATA [--seeds 20] [--first-seed 6000] [--only scrambled null counts ...]
 
-DATA holds gse28521_autism.h5ad, gse30550_flu.h5ad and gtex_skin_yarn.h5ad.
+DATA holds the studies that docs/subject-evidence.md lists, as h5ad files under the names that it gives.
 """
 
 import argparse
@@ -10,11 +10,13 @@ import inspect
 import logging
 from pathlib import Path
 
-from subject_evaluation import real, simulated
+from subject_evaluation import patients, real, simulated, truth
 
 import standout as so
 
 TABLES = (
+    truth.real_truth,
+    truth.replication,
     real.scrambled,
     real.with_controls,
     real.unscrambled,
@@ -22,7 +24,11 @@ TABLES = (
     simulated.counts,
     real.skin,
     simulated.hard_cases,
-    real.absences,
+    real.single_regions,
+    real.swaps,
+    truth.variants,
+    patients.held_out,
+    patients.other_laboratory,
 )
 
 

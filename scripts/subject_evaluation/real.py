@@ -12,7 +12,6 @@ import standout as so
 KEY = "subject_outliers"
 FACTOR_SHARES = (0, 0.1, 0.15, 0.2, 0.3, 0.4)
 FLU_TIMES = ["h000", "h036", "h069", "h108"]
-ABSENT = {"GSTT1": "ILMN_1730054", "RPS4Y1": "ILMN_1783142"}
 STUDY_CONTROLS = ["control", "asymptomatic"]
 CONTROLS = {"scale": "log2", "group": "group", "reference": "control"}
 
@@ -101,16 +100,31 @@ def unscrambled(data: Path, seeds: range) -> Iterator[Row]:
         }
 
 
-def absences(data: Path) -> Iterator[Row]:
-    """The untouched autism cohort"""
-    adata = so.read(data / "gse28521_autism.h5ad")
+def single_regions(data: Path, seeds: range) -> Iterator[Row]:
+    """16-fold losses planted in single autism samples"""
+    adata, found, changed = so.read(data / "gse28521_autism.h5ad"), [], []
     so.tl.subject_outliers(adata, scale="log2")
-    calls = so.get.calls(adata, KEY)
-    for symbol, probe in ABSENT.items():
-        levels = adata[:, probe].to_df()[probe].groupby(adata.obs["subject"], observed=True).mean()
-        absent = levels.index[levels < levels.median() - 2.5]
-        n_called = (calls.loc[absent, probe] < 0).sum()
-        yield {"Gene": symbol, "Subjects without it": f"{len(absent)}", "Called": f"{n_called}"}
+    for seed in seeds:
+        rng, planted = np.random.default_rng(seed), AnnData(adata.X.copy(), obs=adata.obs, var=adata.var)
+        cells = np.unravel_index(rng.choice(np.flatnonzero(~np.isnan(adata.X)), 100), adata.shape)
+        planted.X[cells] -= 4
+        so.tl.region_outliers(planted, scale="log2")
+        so.tl.subject_outliers(planted, scale="log2")
+        found.append(np.mean(planted.layers["region_outliers_calls"][cells] < 0))
+        changed.append(np.mean((planted.layers[f"{KEY}_calls"] != adata.layers[f"{KEY}_calls"])[cells]))
+    yield {
+        "Found in their region": f"{np.mean(found):.0%}",
+        "Called across regions": f"{np.mean(changed):.1%}",
+    }
+
+
+def swaps(data: Path) -> Iterator[Row]:
+    """Samples flagged among 500 mice"""
+    adata = so.read(data / "lineup2_mice.h5ad")
+    so.tl.subject_outliers(adata, scale="log10")
+    samples = so.get.samples(adata, KEY)
+    for name, sample in samples[samples["flagged"]].iterrows():
+        yield {"Sample": f"{name}", "Looks like": sample["swap_with"], "Left out since": sample["left_out"]}
 
 
 def skin(data: Path, seeds: range) -> Iterator[Row]:
@@ -121,8 +135,14 @@ def skin(data: Path, seeds: range) -> Iterator[Row]:
         if scale == "linear":
             adata.X = adata.X / adata.X.sum(axis=1, keepdims=True) * 1e6
         row = {"Given as": "counts" if scale == "counts" else "counts per million"}
-        for fold in (2, 4, 16):
-            options = {"subject": None, "region": None, "scale": scale, "fold": fold, "share": 0.01}
+        for fold, n_planted in ((4, 100), (16, 100), (16, 10)):
+            options = {
+                "subject": None,
+                "region": None,
+                "scale": scale,
+                "fold": fold,
+                "share": n_planted / adata.n_vars,
+            }
             runs = [so.tl.compare_methods(so.datasets.plant(adata, **options, seed=s), [KEY]) for s in seeds]
-            row[f"{fold}-fold found"] = f"{pd.concat(runs)['recall'].mean():.0%}"
+            row[f"Of {n_planted} changes of {fold}-fold"] = f"{pd.concat(runs)['recall'].mean():.0%}"
         yield row

@@ -10,6 +10,9 @@ from subject_evaluation.real import CONTROLS, KEY, Row
 import standout as so
 from standout.numerics.fdr import adjust
 
+LEVELS = (1e-2, 1e-3, 1e-4, 1e-5)
+NULL_TESTS = 400_000  # For each seed.
+
 
 def simulated(n_subjects: int, n_regions: int, n_genes: int = 10_000, **options: object) -> Callable:
     sizes = {"n_subjects": n_subjects, "n_regions": n_regions, "n_genes": n_genes, "n_outliers": 0}
@@ -23,15 +26,6 @@ def changed(make: Callable, change: Callable) -> Callable:
         return adata
 
     return remake
-
-
-def heavy_noise(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
-    return adata.X + adata.var["sd"].to_numpy() * rng.standard_t(4, adata.shape)
-
-
-def heavy_subjects(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
-    subjects = adata.obs["subject"].cat.codes.to_numpy()
-    return adata.X + adata.var["sd"].to_numpy() * rng.standard_t(4, adata.shape)[subjects]
 
 
 def with_gaps(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
@@ -52,9 +46,9 @@ def as_tpm(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
 
 
 def null_designs() -> Iterator[tuple[str, Callable, dict[str, str]]]:
-    log2 = {"scale": "log2"}
-    for size in ((8, 2), (9, 20), (40, 4)):
-        for name, correlation in (("0", 0), ("0.35", 0.35), ("0.7", 0.7), ("0 to 0.7 by gene", (0, 0.7))):
+    log2, counted = {"scale": "log2"}, {"scale": "counts", "subject": None}
+    for size in ((8, 2), (9, 20), (30, 4)):
+        for name, correlation in (("0", 0), ("0.7", 0.7), ("0 to 0.7 by gene", (0, 0.7))):
             yield (
                 f"{size[0]} x {size[1]}, correlation {name}",
                 simulated(*size, correlation=correlation),
@@ -74,43 +68,41 @@ def null_designs() -> Iterator[tuple[str, Callable, dict[str, str]]]:
     yield "12 x 1, low counts", changed(simulated(12, 1, counts=True), shallow), {"scale": "counts"}
     yield "20 x 3, TPM with zeros", changed(simulated(20, 3, counts=True), as_tpm), {"scale": "linear"}
     yield "30 x 1, rounded to 0.25", changed(simulated(30, 1), rounded), log2
-    yield "12 x 3, t(4) noise added", changed(simulated(12, 3), heavy_noise), log2
-    yield "30 x 1, t(4) noise added", changed(simulated(30, 1), heavy_noise), log2
-    yield "30 x 3, t(4) subject effects added", changed(simulated(30, 3), heavy_subjects), log2
+    yield "100 x 1, counts, 3 hidden factors", lambda seed: one_tissue(100, seed, n_planted=0)[0], counted
+    yield "12 x 1, counts, 3 hidden factors", lambda seed: one_tissue(12, seed, 30_000, 0)[0], counted
     yield "20 x 3, 25 genes", simulated(20, 3, 25), log2
 
 
 def null(seeds: range) -> Iterator[Row]:
     """Cohorts without outliers"""
     for name, make, options in null_designs():
-        pvalues, calls = [], []
-        repeats = 40 if name.endswith("25 genes") else 1
-        for seed in range(seeds.start, seeds.start + len(seeds) * repeats):
-            adata = make(seed)
+        below, n_tests, calls = np.zeros(len(LEVELS)), 0, []
+        while n_tests < NULL_TESTS * len(seeds) / (100 if name.endswith("25 genes") else 1):
+            adata = make(seeds.start + len(calls))
             so.tl.subject_outliers(adata, **options)
-            pvalues.append(so.get.pvalues(adata, KEY).to_numpy().ravel())
+            pvalues = so.get.pvalues(adata, KEY).to_numpy()
+            below += [np.count_nonzero(pvalues < level) for level in LEVELS]
+            n_tests += np.count_nonzero(~np.isnan(pvalues))
             calls.append(len(so.get.hits(adata, KEY)))
-        tested = np.concatenate(pvalues)
-        tested = tested[~np.isnan(tested)]
         ratios = {
-            f"p < {level}, over nominal": f"{np.mean(tested < level) / level:.2f}" for level in (0.01, 0.001)
+            f"p < {level:.0e}": f"{n / n_tests / level:.2f}" if n_tests * level > 9 else ""
+            for level, n in zip(LEVELS, below, strict=True)
         }
-        yield {"Subjects x regions": name, **ratios, "Calls in a run": f"{np.mean(calls):.1f}"}
+        yield {"Subjects x regions": name, **ratios, "Calls in a run": f"{np.mean(calls):.2f}"}
 
 
-def one_tissue(n_subjects: int, median_count: float, seed: int) -> tuple[AnnData, int]:
-    """3,000 genes with 200 changes of 2- or 4-fold, and how many the true parameters would find."""
-    rng, n_genes = np.random.default_rng(seed), 3000
-    mean = median_count * np.exp(
-        rng.normal(0, 1.2, n_genes)
+def one_tissue(n_subjects: int, seed: int, n_genes: int = 3000, n_planted: int = 200) -> tuple[AnnData, int]:
+    """Changes of 2- or 4-fold, and how many the true parameters would find."""
+    rng = np.random.default_rng(seed)
+    mean = np.exp(
+        rng.uniform(np.log(50), np.log(5000), n_genes)
         + rng.normal(0, 0.3, (n_subjects, 1))
         + rng.normal(size=(n_subjects, 3)) @ rng.normal(0, 0.2, (3, n_genes))
     )
     size = 60 * rng.lognormal(0, 0.5, n_genes)
     truth = np.zeros(mean.shape, np.int8)
-    truth[rng.integers(n_subjects, size=200), rng.choice(n_genes, 200, replace=False)] = rng.choice(
-        [-1, 1], 200
-    )
+    genes = rng.choice(n_genes, n_planted, replace=False)
+    truth[rng.integers(n_subjects, size=n_planted), genes] = rng.choice([-1, 1], n_planted)
     counts = rng.negative_binomial(size, size / (size + mean * rng.choice([2.0, 4.0], n_genes) ** truth))
     known = stats.nbinom(size, size / (size + mean))
     qvalues = adjust(2 * np.minimum(known.cdf(counts), known.sf(counts - 1)))
@@ -119,22 +111,20 @@ def one_tissue(n_subjects: int, median_count: float, seed: int) -> tuple[AnnData
 
 def counts(seeds: range) -> Iterator[Row]:
     """One tissue of counts"""
-    for median_count in (250, 1000):
-        for n_subjects in (12, 30, 100):
-            runs = []
-            for seed in seeds:
-                adata, best = one_tissue(n_subjects, median_count, seed)
-                so.tl.subject_outliers(adata, subject=None)
-                found = so.tl.compare_methods(adata).loc[KEY]
-                runs.append((200 * found["recall"], found["false_share"], best))
-            n_found, false_share, best = np.mean(runs, axis=0)
-            yield {
-                "Median count": f"{median_count:,}",
-                "Subjects": f"{n_subjects}",
-                "Found of 200": f"{n_found:.0f}",
-                "False calls": f"{false_share:.1%}",
-                "Found with the true parameters": f"{best:.0f}",
-            }
+    for n_subjects in (12, 30, 100):
+        runs = []
+        for seed in seeds:
+            adata, best = one_tissue(n_subjects, seed)
+            so.tl.subject_outliers(adata, subject=None)
+            found = so.tl.compare_methods(adata).loc[KEY]
+            runs.append((200 * found["recall"], found["false_share"], best))
+        n_found, false_share, best = np.mean(runs, axis=0)
+        yield {
+            "Subjects": f"{n_subjects}",
+            "Found of 200": f"{n_found:.0f}",
+            "False calls": f"{false_share:.1%}",
+            "Found with the true parameters": f"{best:.0f}",
+        }
 
 
 def hard_cases(seeds: range) -> Iterator[Row]:

@@ -35,6 +35,18 @@ def recovery(adata, **options):
     return so.tl.compare_methods(adata).loc[KEY]
 
 
+def assert_weighted_fdr(adata, genes):
+    pvalues, weights = (
+        read(adata, "pvalues")[:, genes].astype(float),
+        adata.var[f"{KEY}_weight"].to_numpy()[genes],
+    )
+    assert weights.mean() == pytest.approx(1)
+    expected = stats.false_discovery_control(np.minimum(pvalues / weights, 1), axis=None)
+    np.testing.assert_allclose(
+        read(adata, "qvalues")[:, genes].ravel(), np.maximum(expected, pvalues.ravel()), rtol=1e-5
+    )
+
+
 def assert_calibrated(pvalues):
     for level in (0.01, 0.001):
         assert 0.25 < np.mean(pvalues[~np.isnan(pvalues)] < level) / level < 1.5
@@ -120,8 +132,7 @@ def test_a_hit_describes_itself():
     assert hit["log2fc"] == pytest.approx(-3, abs=0.5)
     pvalues = read(adata, "pvalues")
     np.testing.assert_allclose(2 * stats.norm.sf(np.abs(read(adata, "score"))), pvalues, rtol=2e-3)
-    expected = stats.false_discovery_control(pvalues.astype(float), axis=None)
-    np.testing.assert_allclose(read(adata, "qvalues").ravel(), expected, rtol=1e-5)
+    assert_weighted_fdr(adata, slice(None))
 
 
 @pytest.mark.parametrize("n_subjects", [20, 320])
@@ -331,8 +342,7 @@ def test_candidates_limit_the_fdr_but_not_the_pvalues(caplog):
     everywhere = run(adata, "pvalues")
     qvalues = run(adata, "qvalues", candidates=["gene0001", "sym1", "NOPE"])
     np.testing.assert_array_equal(read(adata, "pvalues"), everywhere)
-    expected = stats.false_discovery_control(everywhere[:, :2].astype(float), axis=None)
-    np.testing.assert_allclose(qvalues[:, :2].ravel(), expected, rtol=1e-5)
+    assert_weighted_fdr(adata, slice(2))
     assert np.isnan(qvalues[:, 2:]).all() and not read(adata, "calls")[:, 2:].any()
     assert "'NOPE'" in caplog.text
 

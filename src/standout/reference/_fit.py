@@ -112,6 +112,8 @@ def fit(
     gene_weight = np.zeros((len(pools.ridge), adata.n_vars), np.float32)
     gene_weight[:, training] = pools.gene_weight
     pvalues = np.abs(scores.pvalues)
+    fdr_weights = decide.gene_weights(genes.between.error()[0], pvalues)
+    pvalues = decide.weighted(pvalues, fdr_weights)
     precedents = decide.precedents(adjust(pvalues) <= fdr, scores.log2fc, model.layout.family)
     projection = np.zeros((len(study.regions), *model.layout.design.shape[1:] * 2))
     for place, rows in model.layout.region_rows.items():
@@ -128,7 +130,7 @@ def fit(
         projection=projection,
         tally=decide.tally(pvalues),
         fitted=Fitted(genes, weights, model.shared, pools._replace(gene_weight=gene_weight)),
-        extras=Extras(study.by_sex, np.isin(np.arange(adata.n_vars), training), precedents),
+        extras=Extras(study.by_sex, np.isin(np.arange(adata.n_vars), training), fdr_weights, precedents),
     )
 
 

@@ -48,15 +48,16 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
         programmes = find_programmes(study.adata.var, study.cohort, study.expression, decision.calls)
     kinds[programmes.codes > 0] = KINDS.index("programme")
     regions, region_texts = _supporting_regions(study, scored.support[:, genes], is_called)
+    priority, (rows, columns) = np.full(is_called.shape, np.nan, np.float32), np.nonzero(is_called)
+    hits = rows, genes[columns]
+    priority[is_called] = decide.priority(cells["pvalues"][hits], scored.df[hits[1]], scored.log2fc[hits])
     called = {
         "observed": observed,
         "expected": expected,
         "kind": np.where(is_called, kinds, -1).astype(np.int8),
         "programme": np.where(is_called, programmes.codes, -1),
         "regions": regions,
-        "priority": np.where(
-            is_called, decide.priority(cells["score"][:, genes], scored.log2fc[:, genes]), np.nan
-        ),
+        "priority": priority,
     }
     labels = {"kind": KINDS, "programme": programmes.names, "regions": region_texts}
 
@@ -66,8 +67,12 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
     samples["burden"] = burden[subjects.codes].astype(np.float32)
     status = np.where(study.positions < 0, Status.NOT_IN_REFERENCE, scored.status).astype(np.uint8)
     spread = np.where(status == Status.TESTED, scored.error, np.float32(np.nan))
-    folds = decide.detectable_fold(spread, scored.df, decision.threshold)
-    per_gene: dict[str, Any] = {"spread": spread, "detectable_fold": folds}
+    folds = decide.detectable_fold(spread, scored.df, decision.threshold * decision.weights)
+    per_gene: dict[str, Any] = {
+        "spread": spread,
+        "weight": np.where(np.isnan(spread), spread, decision.weights),
+        "detectable_fold": folds,
+    }
     pools = panel.reference.pools if isinstance(panel, SavedPanel) else pools_of(panel.model)
     summary: dict[str, Any] = {
         "n_tests": decision.n_tests,

@@ -4,6 +4,7 @@
 FEWEST_REFERENCE = 3  # Subjects in a region: one to test, and two to show a spread.
 FEWEST_GENES = 100  # Below this, genes say too little about a sample as a whole, or about one another.
 MOST_SD = 3.0  # What is learnt across genes counts a residual up to this, so that outliers do not sway it.
+MOST_NOISE_SD = 5.0  # A sample's noise counts its residuals in full up to this, and its outliers not at all.
 
 # Counts, and values near a floor
 PSEUDOCOUNT = 0.5  # Reads added to observed and expected counts, so that a zero has a finite fold change.
@@ -20,7 +21,7 @@ FACTOR_EDGE = 1.1  # A factor's eigenvalue exceeds the largest of pure noise by 
 
 # Outliers in the reference. Chances are for one gene, and gaps are in SDs of the other subjects.
 MOST_CARRIERS = 1 / 3  # Of the subjects. What is commoner is ordinary.
-SUSPECT_CHANCE, SUSPECT_GAP = 0.02, 1.5  # Suspects predict nobody. A mistake costs little.
+SUSPECT_CHANCE, SUSPECT_GAP = 0.05, 1.5  # Suspects predict nobody. A mistake costs little.
 CARRIER_CHANCE, CARRIER_GAP = 0.01, 3.0  # Carriers leave the variance. Without a gap they are a heavy tail.
 
 # How far a gene's or a sample's own estimate is drawn towards the typical one
@@ -36,14 +37,17 @@ NOISE_PRIOR_GENES = (
 CORRELATION_PRIOR_SUBJECTS = 10.0  # For a gene's correlation between regions.
 
 # Hits
+HALVING_SD = 3.0  # In the FDR, a gene counts by the chance that a halving of it lies this far out,
+LEAST_WEIGHT = 0.1  # but by at least this.
 SUPPORT_SD = 1.5  # A region this far out supports a hit.
 LIKE_CARRIERS = 2 / 3  # A subject with this share of the known carriers' change is tested as one of them.
 CROWD_SHARE, FEWEST_CROWD = 0.04, 3  # So many others with half a hit's change make it a common variant.
+CROWD_SD = 4.0  # If they lie this far outside the bulk.
 LOSS_ODDS = 4.0  # Most lesions lower expression. This orders the hits, and changes no call.
 ORDINARY_TAIL = 3.0  # Likewise the power of the score by which real tissue's ordinary variation thins out.
 POWER = 0.8  # For the detectable fold.
 
 # Sample checks
-ODD_SCORE = 2.5  # Times the usual noise.
+ODD_SCORE = 3.0  # Times the usual noise.
 WILD_SD, WILD_SHARE, FEWEST_WILD = 4.0, 0.025, 120  # More wild genes than any lesion explains.
 SWAP_SD, MUTUAL_SWAP_SD = 4.0, 2.0  # A match beyond chance; two samples that name each other need less.

@@ -18,12 +18,31 @@ class Precedents(NamedTuple):
     """2 x genes, for falls and for rises: what other subjects have shown.
 
     families: how many were called. change: their mean log2 fold, if there are several.
-    crowd: the mean change of the few that follow the most extreme.
+    crowd: the mean change of the few that follow the most extreme, if they too lie outside the bulk.
     """
 
     families: Values
     change: Values
     crowd: Values
+
+
+def gene_weights(error: Values, pvalues: Values) -> Values:
+    """Weights for the FDR, with a mean of 1 over the tests. `error` is each gene's SD in log2.
+
+    Genes too noisy to show the loss of one copy count for less: few of their calls are lesions.
+    A moderated t is independent of its own variance, so the weights leave the FDR intact.
+    """
+    n_tests = len(pvalues) - np.isnan(pvalues).sum(axis=0)
+    if not n_tests.any():
+        return np.ones_like(error)
+    weights = np.maximum(
+        special.ndtr(quotient(np.float32(1), error) - c.HALVING_SD), np.float32(c.LEAST_WEIGHT)
+    )
+    return weights / np.float32(np.average(weights, weights=n_tests))
+
+
+def weighted(pvalues: Values, weights: Values) -> Values:
+    return np.minimum(pvalues / weights, 1)
 
 
 def tally(pvalues: Values) -> NDArray[np.int64]:
@@ -54,6 +73,8 @@ def precedents(called: Mask, log2fc: Values, family: Codes) -> Precedents:
     size = min(max(c.FEWEST_CROWD, round(c.CROWD_SHARE * len(called))), len(called) - 1)
     ordered = np.sort(np.ascontiguousarray(np.nan_to_num(log2fc).T), axis=1)
     crowd = np.array([-ordered[:, 1 : size + 1].mean(axis=1), ordered[:, -size - 1 : -1].mean(axis=1)])
+    quartiles = ordered[:, [len(called) // 4, -1 - len(called) // 4]]
+    crowd *= crowd > c.CROWD_SD * np.diff(quartiles)[:, 0] / 1.349
     families, change = np.zeros((2, *crowd.shape), np.float32)
     for side, chosen in enumerate((called & (log2fc < 0), called & (log2fc > 0))):
         families[side] = (Groups.of(family).sum(chosen) > 0).sum(axis=0)
@@ -82,36 +103,39 @@ def deviates(pvalues: Values) -> Values:
     return np.copysign(special.ndtri(np.abs(pvalues) / 2), pvalues)
 
 
-def priority(score: Values, log2fc: Values) -> Values:
-    """The odds, up to a constant, that a lesion and not ordinary variation made the change.
+def priority(pvalues: Values, df: Values, log2fc: Values) -> Values:
+    """For hits: the odds, up to a constant, that a lesion and not ordinary variation made the change.
 
-    A lesion's log2 fold is taken as Cauchy, around one copy's, and the ordinary tail as a power of the score.
+    A lesion's log2 fold is taken as Student's t on 2 degrees of freedom, so mostly near one copy's. The tail
+    of ordinary variation is a power of t. Within a gene, a larger change always comes first.
     """
-    size = np.abs(log2fc)
-    return (
-        np.abs(score) ** c.ORDINARY_TAIL
-        * size
-        / (1 + size**2)
-        * np.where(log2fc < 0, c.LOSS_ODDS, 1).astype(np.float32)
-    )
+    size, t = np.abs(log2fc), -special.stdtrit(df, pvalues.astype(float) / 2)
+    odds = t**c.ORDINARY_TAIL * size / (1 + size**2) ** 1.5 * np.where(log2fc < 0, c.LOSS_ODDS, 1)
+    return np.minimum(odds, np.finfo(np.float32).max)
 
 
-def candidate_qvalues(pvalues: Values, direction: NDArray[np.int8], subject: Codes) -> tuple[Values, Values]:
-    """For a list of candidates with signed p-values: one-sided where a direction is expected, and then the
+def candidate_qvalues(
+    pvalues: Values, direction: NDArray[np.int8], error: Values, subject: Codes
+) -> tuple[Values, Values]:
+    """For a list of candidates with signed p-values: one-sided ones where a direction is expected, and
     q-values within each subject.
+
+    One lost copy halves expression at most, which shows only in tight genes. So each candidate is weighted
+    by 1 / `error`, its gene's SD. The share that does nothing is estimated as by Storey.
     """
     half = np.abs(pvalues) / 2
     sided = np.where(direction == 0, 2 * half, np.where(np.sign(pvalues) == direction, half, 1 - half))
-    qvalues = np.empty_like(sided)
-    for own in Groups.of(subject).members():
-        qvalues[own] = adjust(sided[own])
+    qvalues, tested = np.full_like(sided, np.nan), np.flatnonzero(~np.isnan(sided))
+    for own in (tested[members] for members in Groups.of(subject[tested]).members() if len(members)):
+        weight = 1 / error[own] / np.mean(1 / error[own])
+        idle = min(2 * (weight.max() + weight[sided[own] > 0.5].sum()) / len(own), 1)
+        qvalues[own] = adjust(np.minimum(idle * sided[own] / weight, 1))
     return sided, qvalues
 
 
-def detectable_fold(error: Values, df: Values, threshold: float) -> Values:
+def detectable_fold(error: Values, df: Values, threshold: Values) -> Values:
     """The rise whose p-value falls below `threshold` about four times in five, for an effect's SD in log2."""
-    grid = np.geomspace(1, 1000, 32)
-    critical = np.exp(np.interp(np.log(df), np.log(grid), np.log(-special.stdtrit(grid, threshold / 2))))
+    critical = -special.stdtrit(df, np.minimum(threshold, 1) / 2)
     # Both the effect and its estimated standard error vary.
     needed = critical + special.ndtri(c.POWER) * np.sqrt(1 + critical**2 / (2 * df))
     return np.exp(np.minimum(error * needed * math.log(2), 80)).astype(np.float32)

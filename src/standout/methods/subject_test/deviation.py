@@ -10,7 +10,7 @@ from standout.methods.subject_test.layout import Layout, Mask, Values, quotient
 
 GAMMA_POWER, POISSON_POWER = 1 / 3, 2 / 3
 LEAST_POWER = 1e-3  # Stands in for zero.
-SKEW_QUANTILE = 0.01
+SKEW_QUANTILE = 0.05
 
 
 class Change(NamedTuple):
@@ -42,17 +42,23 @@ def change(
 
 
 def symmetric(found: Change, rough: Values, measurement: Measurement) -> Values:
-    """The change, in log2 near zero, on the scale where noise of variance `rough` + Poisson's has no skew.
+    """The change, in log2 near zero, on the scale where a gene's noise, of variance `rough`, has no skew.
 
-    Either noise alone would give a deviate by a Box-Cox transform of observed over expected: with the
-    power `skew` for the gene's own, and 2/3 for Poisson's. The deviates join as variances do, by their
-    inverse squares. So a large rise from a few reads grows only as its logarithm.
+    Real genes rise more often than a gamma distribution allows, so rises get half of its power.
     """
     if not measurement.counts:
         return _uncounted(found, rough, measurement)
-    own, counted = (
-        _box_cox(found.log2fc, power) ** 2 for power in (max(measurement.skew, LEAST_POWER), POISSON_POWER)
+    power = np.where(found.log2fc < 0, np.float32(measurement.skew), np.float32(measurement.skew / 2))
+    return _with_counting(
+        _box_cox(found.log2fc, power + LEAST_POWER) if measurement.skew else found.log2fc, found, rough
     )
+
+
+def _with_counting(own: Values, found: Change, rough: Values) -> Values:
+    """Poisson's noise alone would be symmetric at the power 2/3. The two deviates join as variances do, by
+    their inverse squares, so a large rise from a few reads grows only as its logarithm.
+    """
+    own, counted = own**2, _box_cox(found.log2fc, POISSON_POWER) ** 2
     squares = quotient(own * counted * (rough + found.poisson), counted * rough + own * found.poisson)
     return np.copysign(np.sqrt(squares), found.log2fc)
 
@@ -73,16 +79,21 @@ def _box_cox(log2fc: Values, power: Values | float) -> Values:
 
 
 def learn_skew(found: Change, rough: Values, cells: Mask, measurement: Measurement) -> float:
-    """The power at which these cells' 1% and 99% quantiles lie equally far from their median."""
+    """Whether these cells are log-normal, as real tissue nearly is, or gamma, as in a negative binomial.
+
+    The evidence is the power at which their outer quantiles lie equally far from the median. Errors of
+    prediction dilute it, so the third of the range that is nearest to either counts as that one.
+    """
     if not measurement.counts or np.count_nonzero(cells.any(axis=0)) < c.FEWEST_GENES:
         return 0.0
     spread = np.sqrt(found.poisson + rough)
     lopsided = [
         np.quantile(
-            (symmetric(found, rough, measurement._replace(skew=skew)) / spread)[cells],
+            (_with_counting(_box_cox(found.log2fc, skew), found, rough) / spread)[cells],
             [SKEW_QUANTILE, 0.5, 1 - SKEW_QUANTILE],
         )
         @ [1, -2, 1]
-        for skew in (0, GAMMA_POWER)
+        for skew in (LEAST_POWER, GAMMA_POWER)
     ]
-    return float(np.interp(0, lopsided, [0, GAMMA_POWER])) if lopsided[1] > lopsided[0] else 0.0
+    share = np.interp(0, lopsided, [0, 1]) if lopsided[1] > lopsided[0] else 0
+    return float(np.interp(share, [1 / 3, 2 / 3], [0, GAMMA_POWER]))

@@ -42,12 +42,6 @@ class Evidence(NamedTuple):
     own: Own = Own()
 
 
-def with_losses(values: Values, expected: Values, lone: Mask, layout: Layout, shared: Shared) -> Values:
-    """An absence that no other family has is taken at the detection limit, if it was expected high."""
-    assert layout.limit is not None
-    return np.where(lone & (expected - layout.limit > shared.safe_height), layout.limit, values)
-
-
 def shows_noise(found: Change, baseline: Baseline, layout: Layout) -> Mask:
     """Values near the floor vary less than any noise would have them."""
     measured = (baseline.n >= c.FEWEST_REFERENCE - 1) & ~baseline.faint

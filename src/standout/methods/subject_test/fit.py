@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.absences import safe_height, with_losses
 from standout.methods.subject_test.baseline import region_means
 from standout.methods.subject_test.deviation import change
-from standout.methods.subject_test.evidence import Evidence, evidence, residuals, with_losses
+from standout.methods.subject_test.evidence import Evidence, evidence, residuals
 from standout.methods.subject_test.fit_regions import fit_baseline, fit_regional, learn_samples
 from standout.methods.subject_test.fit_subjects import fit_between
 from standout.methods.subject_test.layout import Mask, Values
@@ -44,8 +44,9 @@ def fit(values: Values, undetected: Mask | None, model: Model) -> Fit:
         n_undetected = regions.sum(undetected)
         lone = undetected & (regions.spread(n_undetected) == layout.relatives.shared(undetected))
         if model.learning:
-            dropouts = np.sort((expected - layout.limit)[lone])[: -c.REAL_LOSSES]
-            model.shared = model.shared._replace(safe_height=float(dropouts.max(initial=0)))
+            model.shared = model.shared._replace(
+                safe_height=safe_height((expected - layout.limit)[lone], model.shared)
+            )
         values = with_losses(values, expected, lone, layout, model.shared)
 
     # From the mean of the others, which unlike the mean of all does not depend on the row's own value.

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.absences import with_losses
 from standout.methods.subject_test.batches import Batches, batch_shift, learn_batches
 from standout.methods.subject_test.deviation import Change, change, symmetric
-from standout.methods.subject_test.evidence import evidence, noise_terms, residuals, shows_noise, with_losses
+from standout.methods.subject_test.evidence import evidence, noise_terms, residuals, shows_noise
 from standout.methods.subject_test.layout import NOT_LEARNT, Layout, Mask, Values
 from standout.methods.subject_test.noise import Noise, learn_noise, learn_subject_noise, robust_sd
 from standout.methods.subject_test.parameters import Genes, Loadings, Pools, Shared

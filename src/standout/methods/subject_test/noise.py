@@ -56,11 +56,12 @@ def learn_noise(squares: Values, seen: Mask, terms: list[Values], usual: Values)
     prior = np.array(c.NOISE_PRIOR_GENES[: design.shape[1]], np.float32)
     inverse = np.linalg.inv(design @ design.transpose(0, 2, 1) + np.diag(prior))
     coefficients = usual.copy()
-    # Clipping slows the steps far from the answer, so the start comes from the mean size.
+    # The steps need to begin near the answer, so the start comes from the mean size.
     sizes = (np.sqrt(squares / variance_of(usual, terms)) * weight).sum(axis=1) * np.sqrt(np.pi / 2)
     coefficients[:, 0] += 2 * np.log((sizes + prior[0]) / (weight.sum(axis=1) + prior[0]))
     for _ in range(STEPS):
-        excess = np.minimum(squares / variance_of(coefficients, terms), c.MOST_SD**2) - 1
+        ratios = squares / variance_of(coefficients, terms)
+        excess = (ratios - 1) * (ratios < c.MOST_NOISE_SD**2)
         gradient = design @ excess[..., None] + (prior * (usual - coefficients))[..., None]
         coefficients += np.clip(inverse @ gradient, -1, 1)[..., 0]
     return coefficients

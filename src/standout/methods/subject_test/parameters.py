@@ -43,6 +43,11 @@ class Between(NamedTuple):
     least_p: Values
     unit: Values
 
+    def error(self) -> tuple[Values, Values]:
+        """The SD of a typical subject's effect in log2, and its degrees of freedom."""
+        variance, df = self.rest.variance.without()
+        return self.unit * np.sqrt(variance), df
+
 
 class Genes(NamedTuple):
     """Each gene's parameters, with genes on the last axis.

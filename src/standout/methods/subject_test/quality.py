@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.evidence import shows_noise
 from standout.methods.subject_test.layout import Mask, Values
 from standout.methods.subject_test.score import Case, held_out
 
 SKETCH_WIDTH = 256
 WILD_TO_PEERS = 5
+MEDIAN_SIZE = 0.6745  # Of a standard normal value.
 
 
 class Quality(NamedTuple):
@@ -28,6 +30,10 @@ def check(case: Case, share_of_genes: float) -> Quality:
     logs = case.noise.sample[:, 0] - case.shared.usual_noise[layout.region, 0]
     t, n_seen = held_out(case)[0], found.seen.sum(axis=1)
     wild, n_wild = wildness(t, found.seen, share_of_genes) > 1, (np.abs(t) > c.WILD_SD).sum(axis=1)
+    # By the median, since a sample is odd as a whole only if most of its genes are.
+    sizes = np.sort(np.where(shows_noise(found, baseline, layout), np.abs(t), np.inf), axis=1)
+    middle = sizes[np.arange(len(t)), np.isfinite(sizes).sum(axis=1) // 2]
+    logs += 2 * np.log(np.where(np.isfinite(middle) & (middle > 0), middle / MEDIAN_SIZE, 1))
     if np.ndim(case.evidence.own.regional[0]):
         for rows in layout.region_rows.values():
             # Unusual covariates make a member hard to predict, but not odd.

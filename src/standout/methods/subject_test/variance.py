@@ -9,6 +9,8 @@ from standout.methods.subject_test import constants as c
 from standout.methods.subject_test.layout import Codes, Groups, Mask, Values, quotient
 from standout.numerics.variance_trend import TIE, Prior, fit_prior
 
+LEAST_LEFT = np.float32(0.25)
+
 
 class Variance(NamedTuple):
     """`total` is a sum of squares on `df` degrees of freedom, the prior's included in both."""
@@ -100,12 +102,16 @@ class Freedom(NamedTuple):
     kin: Values
 
     def inside(self, count: Values) -> Values:
-        """The variance of a residual when only `count` of the n are left to predict from, relatively."""
-        return np.maximum(quotient(count - 1, count) * quotient(self.n, self.n - 1), np.float32(1e-3))
+        """The variance of a residual, relatively, when only `count` of the n are left in the fit."""
+        return quotient(self._left(count), self.share)
 
     def outside(self, count: Values) -> Values:
         """The same for one that is not among them."""
-        return (1 + 1 / np.maximum(count, 1)) * np.maximum(quotient(self.n - 1, self.n), np.float32(0.5))
+        return self.share / self._left(count + 1)
+
+    def _left(self, count: Values) -> Values:
+        """1 - a typical leverage. Fewer values lose as many degrees of freedom as all did."""
+        return np.maximum(1 - self.n * (1 - self.share) / np.maximum(count, 1), LEAST_LEFT)
 
 
 def learn_freedom(z: Values, family: Codes) -> tuple[float, float, float]:

@@ -19,7 +19,7 @@ from standout.numerics.fdr import adjust
 class Decision(NamedTuple):
     """Subjects x genes, but for `genes`, those with a call, which are the last axis of `recurrent`.
 
-    `threshold` is the p-value that one more call would need. `candidates` gains p- and q-values.
+    One more call needs a p-value of `threshold` times its gene's weight. `candidates` gains p- and q-values.
     """
 
     calls: NDArray[np.int8]
@@ -27,6 +27,7 @@ class Decision(NamedTuple):
     genes: Codes
     recurrent: NDArray[np.bool_]
     n_tests: int
+    weights: Values
     threshold: float
     candidates: pd.DataFrame | None
 
@@ -40,25 +41,16 @@ def make_calls(
     listed: Codes | None = None,
     candidates: pd.DataFrame | None = None,
 ) -> Decision:
-    """Only the `listed` genes get q-values, if there is a list. Each subject's `candidates` are a family
-    too.
-    """
+    """Only the `listed` genes get q-values, if any are. Each subject's `candidates` are a family too."""
     pvalues = np.abs(scored.pvalues)
     if listed is not None:
         pvalues[:, np.setdiff1d(np.arange(pvalues.shape[1]), listed)] = np.nan
-    if against is None:
-        qvalues = adjust(pvalues)
-    elif listed is None:
-        qvalues = decide.joined_qvalues(pvalues, against.tally)
-    else:
-        qvalues = np.array([adjust(own) for own in pvalues])
     n_tests = pvalues.size - int(np.count_nonzero(np.isnan(pvalues)))
-    found, searched = int(np.count_nonzero(qvalues <= fdr)), n_tests
-    if against is not None:
-        found, searched = 0, n_tests // len(pvalues)
-        if listed is None:
-            searched += against.tally[-1]
-            found = against.tally[decide.LEVELS * searched <= fdr * against.tally].max(initial=0)
+    if against is None:
+        qvalues, weights, threshold = _in_cohort(pvalues, scored.error, fdr, n_tests)
+    else:
+        qvalues, weights, threshold = _against(pvalues, against, study.positions, fdr, whole=listed is None)
+    np.maximum(qvalues, pvalues, out=qvalues)
 
     def known(genes: Codes, among: NDArray[np.bool_] | bool = True) -> Precedents:
         if against is not None:
@@ -68,22 +60,21 @@ def make_calls(
         )
 
     if against is None:
-        genes = np.flatnonzero(np.count_nonzero(qvalues <= fdr, axis=0) > 1)
+        genes, n_subjects = np.flatnonzero(np.count_nonzero(qvalues <= fdr, axis=0) > 1), len(pvalues)
     else:
         genes = np.flatnonzero(against.extras.precedents.change.any(axis=0)[study.positions])
-    n_subjects = len(pvalues) if against is None else against.n_subjects + 1
+        n_subjects = against.n_subjects + 1
     # Cases share whatever their controls missed, so only members establish a variant.
     established = known(genes, study.cohort.is_reference[:, None])
     alike = decide.among_carriers(pvalues[:, genes], scored.log2fc[:, genes], established, n_subjects)
     qvalues[:, genes] = np.minimum(qvalues[:, genes], alike)
-    genome_wide = qvalues <= fdr
 
+    genome_wide = qvalues <= fdr
     calls = genome_wide.copy()
     if candidates is not None:
         cells = candidates["subject"].to_numpy(), candidates["gene"].to_numpy()
-        sided, own = decide.candidate_qvalues(
-            scored.pvalues[cells], candidates["direction"].to_numpy(), cells[0]
-        )
+        directions, errors = candidates["direction"].to_numpy(), scored.error[cells[1]]
+        sided, own = decide.candidate_qvalues(scored.pvalues[cells], directions, errors, cells[0])
         candidates = candidates.assign(pvalue=sided, qvalue=own)
         calls[cells] |= own <= fdr
     genes = np.flatnonzero(calls.any(axis=0))
@@ -94,6 +85,26 @@ def make_calls(
         qvalues[cells] = np.fmin(qvalues[cells], own)
     signs = calls.view(np.int8)
     signs[calls] = np.where(np.signbit(scored.pvalues[calls]), -1, 1)
-    return Decision(
-        signs, qvalues, genes, recurrent, n_tests, fdr * min((found + 1) / max(searched, 1), 1), candidates
+    return Decision(signs, qvalues, genes, recurrent, n_tests, weights, threshold, candidates)
+
+
+def _in_cohort(pvalues: Values, error: Values, fdr: float, n_tests: int) -> tuple[Values, Values, float]:
+    """q-values, the genes' weights, and the weighted p-value that one more call would need."""
+    weights = decide.gene_weights(error, pvalues)
+    qvalues = adjust(decide.weighted(pvalues, weights))
+    return qvalues, weights, fdr * (int(np.count_nonzero(qvalues <= fdr)) + 1) / max(n_tests, 1)
+
+
+def _against(
+    pvalues: Values, reference: Reference, positions: Codes, fdr: float, whole: bool
+) -> tuple[Values, Values, float]:
+    """The same for subjects that are each judged alone: at the `whole` genome, or at a list of genes."""
+    tally, tested = reference.tally * whole, ~np.isnan(pvalues).all(axis=0)
+    weights = reference.extras.weights[positions] if whole else np.ones(len(positions), np.float32)
+    searched = max(tally[-1] + np.count_nonzero(tested), 1)
+    found = tally[decide.LEVELS * searched <= fdr * tally].max(initial=0)
+    return (
+        decide.joined_qvalues(decide.weighted(pvalues, weights), tally),
+        weights,
+        fdr * (found + 1) / searched,
     )

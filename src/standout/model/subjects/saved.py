@@ -16,10 +16,13 @@ from standout.model.subjects.covariates import Covariate
 
 
 class Extras(NamedTuple):
-    """Per-gene arrays beside the fit's: see `by_sex.expectations`, and the genes that place a newcomer."""
+    """Per-gene arrays beside the fit's: `by_sex.expectations`, the genes that place a newcomer, FDR
+    weights.
+    """
 
     by_sex: Values
     training: Mask
+    weights: Values
     precedents: Precedents
 
 

@@ -79,7 +79,6 @@ def gather(
     shifted = np.flatnonzero(by_sex.any(axis=0))
     observed[np.ix_(reader.rows.subject, shifted)] += by_sex[:, shifted][reader.sex]
     genes = cases[0][1].genes
-    variance, df = genes.between.rest.variance.without()
     sample_pvalues, sample_log2fc = (
         reader.rows.on_samples(part, np.nan) if samples else part for part in of_rows
     )
@@ -92,8 +91,7 @@ def gather(
         sample_pvalues,
         sample_log2fc,
         _status(pvalues, data.values, genes.baseline.n),
-        genes.between.unit * np.sqrt(variance),
-        df,
+        *genes.between.error(),
     )
 
 
