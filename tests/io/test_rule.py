@@ -322,3 +322,11 @@ def test_covariates_stand_together(read, counts, before, after, doubted):
 def test_symbols_of_mice_are_no_covariates(read, counts):
     names = ["Aaas", "Actb", *(f"Gm{i}" for i in range(197)), "Zzef"]
     assert list(read(counts(CODES).set_axis(names).to_csv()).var_names) == names
+
+
+def test_spread_after_each_sample_is_never_taken_in_silence(read, counts):
+    table = counts(CODES) * 1.01
+    pairs = [part for name in table for part in (table[name], (table[name] * 0.4).rename("SD"))]
+    text = pd.concat(pairs, axis=1).to_csv()
+    assert answers(read, text)[0] == "SD"
+    assert list(read(text, annotations="SD").obs_names) == CODES

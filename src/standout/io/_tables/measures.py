@@ -47,7 +47,7 @@ def find_measures(table: Table, columns: list[int], hints: Hints, *, are_samples
     has_only_companions = BARE in families and all(
         preference(m) is None and is_measure(m) for m in families.keys() - {BARE}
     )
-    is_plain = has_only_companions and not _are_alike(families, table)
+    is_plain = has_only_companions and not _may_be_groups(families, table)
     default = listed[0] if listed else BARE if is_plain else None
     chosen = choose_measure(list(families), hints.measure, default)
     samples = {
@@ -89,9 +89,7 @@ def _are_measures(
         return False
     is_known = all(word == BARE or is_measure(word) for word in grid)
     are_numbered = all(name.isdigit() for name in shared)  # CT_1 and SD_1 may be a control and a rat.
-    # CT beside SD may be controls and the sleep-deprived, and upper beside lower two lobes of a lung.
-    is_unsure = all(len(word) <= 2 or word.lower() in ("upper", "lower") for word in grid)
-    if is_unsure and are_samples and _are_alike(grid, table):
+    if is_known and are_samples and BARE not in grid and _may_be_groups(grid, table):
         return _are_recomputed(grid, table)
     if is_known and (not are_numbered or len(units) > 1 or any(map(_is_a_fact, grid))):
         return True
@@ -140,8 +138,13 @@ def _differ_in_kind(grid: Families, table: Table) -> bool:
     )
 
 
-def _are_alike(grid: Families, table: Table) -> bool:
-    """Whether the families hold one kind of number, at one level, and order the genes alike."""
+def _may_be_groups(grid: Families, table: Table) -> bool:
+    """CT and SD are also controls and the sleep-deprived, and upper and lower are lobes of a lung.
+
+    Groups hold one kind of number, at one level, and order the genes alike.
+    """
+    if not all(len(word) <= 2 or word.lower() in (BARE, "upper", "lower") for word in grid):
+        return False
     first, *others = _some_values(grid, table)
     ranks = pd.DataFrame({i: each.ravel() for i, each in enumerate([first, *others])}).corr("spearman")
     return bool((ranks[0] > _AGREEING).all()) and not any(

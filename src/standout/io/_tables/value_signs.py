@@ -3,7 +3,6 @@
 import enum
 import itertools
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,7 +15,6 @@ _FEWEST_GENES = 8
 _JUDGED_GENES = 100
 _FEWEST_CELLS = 4
 _MOST_PEERS = 50
-_MOST_GROUPS = 12
 _MOST_CENTRED = 200
 _LONGEST_RUN = 4
 _AGREEING = 0.6  # A rank correlation from which samples can be said to share an order of genes.
@@ -41,7 +39,7 @@ def sample_value_signs(values: np.ndarray, names: Sequence[str], signs: dict[int
     if len(peers) < 3:  # Of two that differ, either could be the sample.
         found |= {place: Values.UNCLEAR for place in peers if place in found}
     unlike = {place for place in found if found[place] is Values.UNLIKE}
-    for suspects, samples in _possible_summaries(values, names, signs, unlike):
+    for suspects, samples in _possible_summaries(values, signs, unlike):
         if suspects := [place for place in suspects if found[place] is not Values.COMPUTED]:
             computed = np.compress(are_summaries(values[suspects], values[samples]), suspects)
             found |= dict.fromkeys(computed.tolist(), Values.COMPUTED)
@@ -141,10 +139,10 @@ def _ranges(values: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def _possible_summaries(
-    values: np.ndarray, names: Sequence[str], signs: dict[int, Name], unlike: set[int]
+    values: np.ndarray, signs: dict[int, Name], unlike: set[int]
 ) -> Iterator[tuple[list[int], list[int]]]:
     """Sets of columns that may be summaries, each with the samples that they would be computed from."""
-    rest = [place for place in range(len(names)) if place not in unlike]
+    rest = [place for place in range(len(values)) if place not in unlike]
     foreign = {place for place in rest if signs.get(place) is Name.FOREIGN}
     named = {place for place in rest if signs.get(place) not in (None, Name.PLAIN, Name.SERIAL)}
     rest = [place for place in rest if place not in foreign]
@@ -155,8 +153,3 @@ def _possible_summaries(
     tried = [foreign, named, *(foreign.union(run) for run in runs if signs.keys() >= set(run))]
     for suspects in dict.fromkeys(map(frozenset, tried)):
         yield sorted(suspects | unlike), [place for place in rest if place not in suspects]
-    groups: dict[str, list[int]] = defaultdict(list)
-    for place in rest:
-        groups[stem(names[place])] += [] if place in named else [place]
-    for group in list(groups.values()) if len(groups) <= _MOST_GROUPS else ():
-        yield sorted(foreign), group
