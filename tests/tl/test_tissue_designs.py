@@ -270,3 +270,11 @@ def test_one_zero_does_not_make_an_array_with_blanks_a_proteome():
     values = np.exp2(rng.normal(11, 1, 1000) + rng.normal(0, 0.2, (10, 1000)))
     values[rng.random(values.shape) < 0.02], values[0, 0] = np.nan, 0
     assert so.get.scale(run(values, scale="auto"), KEY).name == "linear"
+
+
+def test_a_marker_without_a_symbol_is_a_hit():
+    values = np.random.default_rng(0).normal(8, 0.2, (10, 300))
+    values[0, :2] += 5
+    adata = AnnData(values, var=pd.DataFrame(index=[np.nan, *(f"g{gene}" for gene in range(299))]))
+    so.tl.tissue_outliers(adata, scale="log2")
+    assert so.get.hits(adata, KEY)["selectivity"].gt(3).sum() == 2

@@ -150,7 +150,7 @@ def _fingerprint(
     adata: AnnData, calls: NDArray[np.int8] | None, called_genes: NDArray[np.intp] | None
 ) -> int:
     """A number that tells this run from one on other samples or genes, whatever their order."""
-    names = adata.var_names
+    names = adata.var_names.fillna("")  # Symbols may be missing.
     traits = [sorted(adata.obs_names), len(names), names.min(), names.max()]
     # Parts whose samples and genes are merely numbered still differ in their calls.
     traits.append(None if calls is None else int(np.count_nonzero(calls)))

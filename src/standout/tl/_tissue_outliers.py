@@ -47,8 +47,8 @@ def tissue_outliers(
     min_fold
         With replicates, the margin that is tested. Without, the smallest fold change of a call.
     normalize
-        Allow for a tissue that is higher, lower or noisier than the others in most genes. Turn it off for a
-        panel of chosen markers.
+        Allow for a tissue that is higher, lower or noisier than the others in most genes, and for a
+        replicate that is higher or lower. Turn it off for a panel of chosen markers.
     layer
     scale
     key_added
