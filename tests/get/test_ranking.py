@@ -101,3 +101,10 @@ def test_it_names_what_it_cannot_rank(cohort):
     so.tl.median_z(adata, scale="log2")
     with pytest.raises(so.StandoutError, match="Only the subject test"):
         so.get.ranking(adata, "median_z", adata.obs["subject"].iloc[0])
+
+
+def test_levels_are_not_made_up_from_the_regions_that_remain(cohort):
+    part = cohort[cohort.obs["region"] == "region1"]
+    table = so.get.ranking(part, KEY, part.obs["subject"].iloc[-1])
+    assert table.loc[~table["called"], ["observed", "expected"]].isna().all(axis=None)
+    assert table["pvalue"].notna().all()

@@ -167,3 +167,12 @@ def test_other_subjects_variants_stay_out(flu, tmp_path):
     for subject, own in (("flu005", {"own-variant"}), ("flu001", set())):
         so.report.write(adata, tmp_path / "own.html", subject=subject)
         assert labels_in(tmp_path / "own.html", {*given["variant"], *others_labels(adata, subject)}) == own
+
+
+def test_a_part_of_the_genome_is_not_passed_off_as_all_of_it(show, flu):
+    adata = flu.copy()
+    assert "were removed after the analysis" in words(show(adata[:, :50], subject="flu001"), "#summary")
+    so.tl.subject_outliers(adata, scale="log2", candidates=["GSTT1"])
+    page = show(adata, subject="flu001")
+    assert "Only the candidate genes could be called" in words(page, "#summary")
+    assert "Only candidate genes could be called" in search(page, "ISG15 flu001")

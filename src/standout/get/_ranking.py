@@ -102,7 +102,7 @@ def _every_gene(stored: Stored, unit: int) -> pd.DataFrame:
     return per_gene[["gene", "symbol"]].assign(
         called=own.pop("calls") != 0,
         direction=pd.Series(np.where(own["score"] > 0, "up", "down")).where(tested),
-        **_levels(stored, unit, np.where(tested, log2fc, np.nan)),
+        **_levels(stored, unit, np.where(tested, log2fc, np.nan), own["regions_observed"].max(initial=0)),
         **own,
         spread=spread * noise,
         detectable_fold=np.exp(np.minimum(np.log(per_gene["detectable_fold"].to_numpy()) * noise, 80)),
@@ -137,8 +137,11 @@ def _with_candidates(table: pd.DataFrame, stored: Stored, subject: str) -> pd.Da
     return table
 
 
-def _levels(stored: Stored, unit: int, log2fc: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """The subject's mean over the regions that the test used, and the level that its change implies."""
+def _levels(stored: Stored, unit: int, log2fc: NDArray[Any], n_regions: int) -> dict[str, NDArray[Any]]:
+    """The subject's mean over the regions that the test used, and the level that its change implies.
+
+    Both are NaN if some of its `n_regions` have since been removed from the object.
+    """
     from standout.methods.subject_test.constants import PSEUDOCOUNT
     from standout.model.subjects.reader import as_given
 
@@ -152,6 +155,8 @@ def _levels(stored: Stored, unit: int, log2fc: NDArray[Any]) -> dict[str, NDArra
         return pd.DataFrame(values).groupby(regions, observed=True).mean().mean().to_numpy(np.float32)
 
     observed = Expression(stored.adata, layer=stored.parameters["layer"], scale=scale).map(level)
+    if len(set(regions)) < n_regions:
+        observed[:] = np.nan
     levels = {"observed": observed, "expected": observed - log2fc}
     return {name: as_given(log2, scale, scale.offset).astype(np.float32) for name, log2 in levels.items()}
 

@@ -54,6 +54,10 @@ class Subject:
         self.may_be_another = bool((finding.samples.loc[is_own, "swap_with"] != "").any())
         self.has_regions = len(finding.regions) > 1
         others = finding.burden["total"].drop(label, errors="ignore")
+        self.was_subset, self.is_limited = (
+            finding.was_subset,
+            bool(finding.about.parameters.get("candidates")),
+        )
         self.against = finding.about.parameters.get("against")
         self.usual_calls = others.mean() if len(others) >= FEWEST_PEERS and not self.against else None
 

@@ -34,7 +34,7 @@ function inSingleRegions(gene) {
 function lookUp(text) {
   const box = byId("filters").elements.search;
   if (box.value !== text) box.value = text;
-  const search = new Search(text);
+  const search = new Search(text, [DATA.subject]);
   const genes = new Set(search.clauses.flatMap(({ genes }) => [...(genes ?? [])]));
   showAnswers(search, lookUp, [...genes], (gene) => ({
     gene,
