@@ -35,6 +35,9 @@ def test_the_download_holds_every_matching_row_with_ids_and_plain_numbers(show, 
     table = read_tsv(downloaded(page, f"Download {len(wanted):,} rows"))
     assert set(table["method"]) == {key}
     wanted = wanted.drop(columns="priority", errors="ignore")
+    table = table.assign(
+        **{name: table[name].astype("string").fillna("") for name in wanted.select_dtypes(exclude="number")}
+    )
     pd.testing.assert_frame_equal(table[wanted.columns], wanted, check_dtype=False, rtol=1e-6, atol=0)
 
 
