@@ -330,3 +330,11 @@ def test_spread_after_each_sample_is_never_taken_in_silence(read, counts):
     text = pd.concat(pairs, axis=1).to_csv()
     assert answers(read, text)[0] == "SD"
     assert list(read(text, annotations="SD").obs_names) == CODES
+
+
+def test_animals_that_outnumber_the_genes_are_not_taken_for_them(read):
+    mice = [f"Mouse{i}_{tissue}" for i in range(60) for tissue in ("islet", "muscle")]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 20)), mice).add_prefix("X49")
+    for text in (table.to_csv(), table.T.to_csv()):
+        with pytest.raises(StandoutError, match="genes='rows'"):
+            read(text)

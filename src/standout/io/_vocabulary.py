@@ -73,7 +73,8 @@ _GENE_ID = (
 )
 _SAMPLE_ID = (
     r"GSM\d+.*|[SED]R[RXS]\d+.*|GTEX[-.].+|TCGA[-.].+|.*\.([bs]am|raw|mzml)|.*\.cel(\.gz)?|.*[ACGT]{12,}.*"
-    r"|(sample|subject|donor|patient|cell|control|ctrl|case|s)[-_ .]?\d+([-_ .].*)?"
+    r"|(sample|subject|donor|patient|participant|mouse|rat|animal|cell|control|ctrl|case|s)"
+    r"[-_ .]?\d+([-_ .].*)?"
 )
 _SYMBOL_SHAPE = re.compile(r"[A-Z][A-Z0-9]{1,9}(-[A-Z0-9]+)?|C\d+orf\d+|[A-Z][a-z]{1,5}\d+[a-z]?\d*")
 
