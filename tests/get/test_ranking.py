@@ -88,7 +88,9 @@ def test_a_noisy_patient_has_a_wider_spread_and_the_detectable_change_is_detecte
         assert set(table.index[table["candidate"]]) == set(genes)
         own.X[0, genes] -= np.log2(table.loc[genes, "detectable_fold"].to_numpy())
         so.tl.subject_outliers(own, against=reference, candidates=given)
-        found += list(so.get.candidates(own, KEY)["pvalue"] <= 0.05 / len(genes))  # Each must pass alone.
+        pvalues = so.get.candidates(own, KEY, positions=True).set_index("position").loc[genes, "pvalue"]
+        weights = 1 / table.loc[genes, "spread"]
+        found += list(pvalues <= 0.05 * weights / weights.sum())  # Each must pass alone.
     assert np.mean(found) == pytest.approx(0.8, abs=0.15)
     assert table["spread"].median() > 1.2 * so.get.genes(own, KEY)["spread"].median()
     assert (table["log2fc"].abs() < 1.96 * table["spread"]).mean() == pytest.approx(0.95, abs=0.03)

@@ -63,7 +63,7 @@ def test_a_file_of_format_1_is_described_as_the_test_that_made_it(read, cohort, 
         paragraph = read(old, "methods", subject=subject)
         assert "each against the reference group" in paragraph
         assert not re.search(
-            "moderated|further carriers|gap to them|beyond every other|Sex-linked", paragraph
+            "moderated|further carriers|gap to them|beyond every other|Sex-linked|less weight", paragraph
         )
     assert "by a robust t-test, with variances" in read(old, "methods")
     assert re.search("moderated t-test.*further carriers", read(cohort, "methods"))

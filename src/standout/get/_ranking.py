@@ -128,12 +128,11 @@ def _with_candidates(table: pd.DataFrame, stored: Stored, subject: str) -> pd.Da
         table.drop(columns=own.columns.difference([*LEADING]), errors="ignore"), own.drop(columns="subject")
     )
     table["candidate"] = table.index.isin(own.index)
-    for sides, chosen in own.groupby(np.where(own["expected_direction"] == "", 1, 2)).groups.items():
-        threshold = min(sides * stored.parameters["fdr"] / max(own["pvalue"].count(), 1), 1)
-        spread = table.loc[chosen, "spread"].to_numpy()
-        table.loc[chosen, "detectable_fold"] = detectable_fold(
-            spread, np.array([stored.record["df"]], np.float32), threshold
-        )
+    spread = table.loc[own.index, "spread"]
+    # The p-value that passes alone: tight genes have more of the rate, and one side needs half the evidence.
+    share = (1 / spread / (1 / spread).sum() * np.where(own["expected_direction"] == "", 1, 2)).to_numpy()
+    df, threshold = np.array([stored.record["df"]]), stored.parameters["fdr"] * share
+    table.loc[own.index, "detectable_fold"] = detectable_fold(spread.to_numpy(), df, threshold)
     return table
 
 
