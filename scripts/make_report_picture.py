@@ -27,9 +27,9 @@ def main() -> None:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-lcd-text"]
         )
-        page = browser.new_page(viewport={"width": WIDTH, "height": 1400})
+        page = browser.new_page(viewport={"width": WIDTH, "height": 1600})
         page.goto(report.as_uri())
-        panel = page.locator("#hits").bounding_box()
+        panel = page.locator("#detail").bounding_box()
         shot = page.screenshot(
             clip={"x": 0, "y": 0, "width": WIDTH, "height": panel["y"] + panel["height"] + 8}
         )
