@@ -67,7 +67,7 @@ def test_a_gene_has_the_same_levels_called_or_not(scale):
         scale
     ]
     so.tl.subject_outliers(adata, scale=scale)
-    so.tl.subject_outliers(adata, scale=scale, fdr=1e-45, key_added="none")
+    so.tl.subject_outliers(adata, scale=scale, fdr=1e-30, key_added="none")
     hits = so.get.hits(adata, KEY)
     own = hits[hits["subject"] == hits["subject"].mode()[0]].set_index("gene")
     table = so.get.ranking(adata, "none", own["subject"].iloc[0]).set_index("gene").loc[own.index]
