@@ -42,7 +42,7 @@ def test_the_api_page_lists_every_public_function():
     page = (ROOT / "docs/api.md").read_text("utf-8")
     names = [
         f"{space}.{name}"
-        for space in ("tl", "pp", "get", "pl", "r", "datasets")
+        for space in ("tl", "pp", "get", "pl", "io", "r", "reference", "report", "datasets")
         for name in dir(getattr(so, space))
     ]
     assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
