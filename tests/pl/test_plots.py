@@ -263,3 +263,12 @@ def test_errors_name_the_cause_and_leave_no_figure(flu, plot, message):
     with pytest.raises(so.StandoutError, match=message):
         plot(flu)
     assert not pyplot.get_fignums()
+
+
+def test_a_change_in_one_region_is_drawn_on_its_subject():
+    adata = so.datasets.simulate(n_genes=300, n_outliers=0)
+    adata.X[4, 0] += 8
+    so.tl.region_outliers(adata, scale="log2")
+    assert texts(so.pl.profile(adata, adata.var_names[0])) == [adata.obs["subject"].iloc[4]]
+    with pytest.raises(so.StandoutError, match="fold changes of subjects or tissues"):
+        so.pl.expected(adata, adata.var_names[0])

@@ -36,7 +36,12 @@ def expected(adata: AnnData, gene: str, *, key: str | None = None, ax: Axes | No
     >>> so.tl.subject_outliers(adata)
     >>> ax = so.pl.expected(adata, "GSTT1")
     """
-    about = _choose.result(adata, key, lambda about: "log2fc" in about.values, "a result with fold changes")
+    about = _choose.result(
+        adata,
+        key,
+        lambda about: "log2fc" in about.values and about.unit != "sample",
+        "a result with fold changes of subjects or tissues",
+    )
     chosen = _choose.gene(adata, about, gene)
     change = get.values_at(adata, about.key, "log2fc", [chosen.position]).iloc[:, 0].dropna()
     require(len(change), f"{about.key!r} has no fold changes for {gene!r}: see its status in so.get.genes.")

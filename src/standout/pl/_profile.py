@@ -101,13 +101,19 @@ def _draw(
 ) -> Axes:
     gene = _choose.gene(adata, about, name)
     samples = _choose.log2_values(adata, about, gene)
+    unit = about.unit
+    if unit == "sample":  # A subject's trace takes the call of its first called sample.
+        calls = gene.calls.where(gene.calls != 0).groupby(
+            get.samples(adata, about.key)["subject"].array, observed=False
+        )
+        unit, gene = "subject", gene._replace(calls=calls.first().fillna(0).astype(np.int8))
     extra = pd.Index(np.atleast_1d(highlight).astype(str))
     unknown = extra.difference(gene.calls.index)
-    require(unknown.empty, f"highlight: there is no {about.unit} {listing(unknown)}.")
-    if about.unit == "subject" and len(samples["region"].cat.categories) > 1:
+    require(unknown.empty, f"highlight: there is no {unit} {listing(unknown)}.")
+    if unit == "subject" and len(samples["region"].cat.categories) > 1:
         ax = _traces(samples, gene.calls, extra, ax)
     else:
-        ax = _rows(samples.rename(columns={about.unit: "unit"}), gene.calls, extra, ax)
+        ax = _rows(samples.rename(columns={unit: "unit"}), gene.calls, extra, ax)
     _style.entitle(ax, gene.title)
     return ax
 
