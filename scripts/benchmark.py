@@ -15,6 +15,7 @@ import standout as so
 
 USUAL = {"peers": peers, "commands": commands, "patient": patient, "storage": storage, "growth": growth}
 PARTS = USUAL | {"gtex": gtex, "cells": cells}
+WORDS = {"Function", "Job", "Data", "Peer", "Reference", "Ten times the", "Costs"}  # Not aligned right.
 
 
 def main() -> None:
@@ -27,10 +28,11 @@ def main() -> None:
     so.settings.verbose = False
     for part in arguments.parts or USUAL:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            print(f"\n## {part}\n")
+            print(f"\n## {PARTS[part].TITLE}\n")
             for number, row in enumerate(PARTS[part].rows(Effort(arguments.quick))):
                 if not number:
-                    print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
+                    rule = "|".join("---" if column in WORDS else "--:" for column in row)
+                    print(f"| {' | '.join(row)} |\n|{rule}|")
                 print(f"| {' | '.join(row.values())} |", flush=True)
 
 

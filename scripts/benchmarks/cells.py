@@ -17,6 +17,7 @@ CELLS_AT_ONCE = 5000
 JOB = """
 import sys, standout as so
 so.write(so.pp.pseudobulk(so.read(sys.argv[1], backed=True)), sys.argv[2])
+TITLE = "Single cells"
 """
 
 

@@ -8,6 +8,7 @@ from benchmarks.timing import STANDOUT, Effort, Row, duration, figure, gigabytes
 
 import standout as so
 
+TITLE = "Whole commands"
 ROUND_TRIP = [sys.executable, "-c", "import anndata; anndata.read_h5ad('input.h5ad').write_h5ad('copy.h5ad')"]
 
 
@@ -26,7 +27,7 @@ def rows(effort: Effort) -> Iterator[Row]:
         cost = min(launch(job), effort.process(job))  # The first run may compile.
         added = Path("out/results.h5ad").stat().st_size - source.stat().st_size
         yield {
-            "Command": f"`{command}`",
+            "Job": f"`{command}`",
             "Data": size(adata),
             "Time": duration(cost.seconds),
             "Read and write alone": duration(effort.process(ROUND_TRIP).seconds),

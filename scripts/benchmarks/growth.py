@@ -3,10 +3,11 @@
 import functools
 from collections.abc import Iterator
 
-from benchmarks.timing import Effort, Row, duration, figure, on_chromosomes, size, without_results
+from benchmarks.timing import Effort, Row, on_chromosomes, ratio, size, without_results
 
 import standout as so
 
+TITLE = "Size"
 COHORT, PANEL = so.datasets.simulate, so.datasets.simulate_tissues
 
 # A method, its data, and the size that is then made ten times as large.
@@ -42,9 +43,6 @@ def rows(effort: Effort) -> Iterator[Row]:
         job = functools.partial(getattr(so.tl, method), scale="log2")
         before, after = (effort.call(job, without_results(adata)) for adata in (small, large))
         yield {
-            "Function": f"`{method}`",
-            "From": size(small),
-            "Ten times the": grown.removeprefix("n_"),
-            "Times": f"{duration(before)}, {duration(after)}",
-            "Ratio": f"{figure(after / before)}x",
+            "Ten times the": f"{grown.removeprefix('n_')}, from {size(small)}",
+            "Costs": f"{ratio(after / before)} in `{method}`",
         }

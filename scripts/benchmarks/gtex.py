@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from benchmarks.timing import CAP_BYTES, STANDOUT, Effort, Row, duration, gigabytes, launch
+from benchmarks.timing import CAP_BYTES, STANDOUT, Effort, Row, duration, gigabytes, launch, on_chromosomes
 
 import standout as so
 
+TITLE = "A cohort the size of GTEx"
 N_SAMPLES, N_SUBJECTS, N_TISSUES, N_PLANTED = 17_000, 950, 50, 500
 SAMPLES_AT_ONCE = 250
 
@@ -35,7 +36,7 @@ def simulate(path: Path, n_genes: int) -> None:
         values, chunks=(*rows.chunks, n_genes), new_axis=1, meta=levels[:0, :0], name="tpm"
     )
     obs = pd.DataFrame({"subject": subjects, "region": tissues}, dtype="category").rename(index=str)
-    so.write(AnnData(matrix, obs=obs), path)
+    so.write(on_chromosomes(AnnData(matrix, obs=obs)), path)
 
 
 def rows(effort: Effort) -> Iterator[Row]:
@@ -48,9 +49,10 @@ def rows(effort: Effort) -> Iterator[Row]:
             planted = (hits["gene"] == hits["subject"]) & (hits["gene"] < N_PLANTED)
             found += f", with {planted.sum()} of the {N_PLANTED} planted"
         yield {
-            "Command": f"`{command}`",
+            "Job": f"`{command}`",
             "Input": gigabytes(source.stat().st_size),
             "Time": duration(cost.seconds),
+            "CPU time": duration(cost.cpu_seconds),
             "Peak, with mapped files": gigabytes(cost.peak_bytes),
             "Results": gigabytes(results.stat().st_size),
             "Hits": found,

@@ -8,6 +8,8 @@ from benchmarks.timing import STANDOUT, Effort, Row, duration, figure, launch, s
 
 import standout as so
 
+TITLE = "One patient"
+
 
 def rows(effort: Effort) -> Iterator[Row]:
     everyone = so.datasets.simulate(

@@ -9,13 +9,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from anndata import AnnData
-from benchmarks.timing import STANDOUT, Effort, Row, duration, figure, launch, size, without_results
+from benchmarks.timing import STANDOUT, Effort, Row, launch, ratio, size, without_results
 
 import standout as so
 from standout.model.registry import METHODS
 
+TITLE = "Beside other tools"
 HERE = Path(__file__).parent
 IN_PYTHON = {"tspex": "tspex", "OutSingle": "scipy"}
+TITLES = {
+    "OutSingle": "OutSingle, in NumPy from its formulas",
+    "limma::treat": "limma, each tissue against each",
+    "limma::duplicateCorrelation": "limma",
+}
 
 
 def _jobs(effort: Effort) -> Iterator[tuple[str, AnnData, dict[str, int | None]]]:
@@ -57,14 +63,10 @@ def rows(effort: Effort) -> Iterator[Row]:
             peer_call, peer_command = _time_peer(peer, genes or adata.n_vars, adata.n_vars)
             yield {
                 "Function": f"`{method}`",
-                "Data": size(adata),
-                "Peer": peer,
-                "Call": duration(call),
-                "Peer's call": duration(peer_call),
-                "Call's speed-up": f"{figure(peer_call / call)}x",
-                "Command": duration(command),
-                "Peer's script": duration(peer_command),
-                "Command's speed-up": f"{figure(peer_command / command)}x",
+                "Data": size(adata) + (" counts" if scale == "counts" else ""),
+                "Peer": TITLES.get(peer, peer),
+                "Call": ratio(peer_call / call),
+                "Command": ratio(peer_command / command),
             }
 
 

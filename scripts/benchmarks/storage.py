@@ -9,6 +9,7 @@ from benchmarks.timing import Effort, Row, duration, on_chromosomes, size, witho
 
 import standout as so
 
+TITLE = "On disk and in Dask"
 FILE = "input.h5ad"
 
 

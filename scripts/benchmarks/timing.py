@@ -22,7 +22,8 @@ if cap := int(sys.argv[1]):
     resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 start = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[2:]).pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
 sys.exit(bool(status))
 """
 
@@ -31,6 +32,7 @@ Row = dict[str, str]
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
     output: list[str]
 
@@ -70,8 +72,8 @@ def launch(command: list[str | Path], cap_bytes: int = 0) -> Cost:
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     *output, figures = done.stdout.splitlines()
-    seconds, peak = figures.split()
-    return Cost(float(seconds), int(peak), output)
+    seconds, cpu_seconds, peak = figures.split()
+    return Cost(float(seconds), float(cpu_seconds), int(peak), output)
 
 
 def without_results(adata: AnnData) -> Callable[[], AnnData]:
@@ -89,11 +91,17 @@ def on_chromosomes(adata: AnnData) -> AnnData:
 def size(adata: AnnData) -> str:
     """Subjects (or replicates) x regions (or tissues) x genes."""
     counts = *adata.obs[["subject", "region"]].nunique(), adata.n_vars
-    return " x ".join(f"{count:,}" for count in counts)
+    gaps = ", with gaps" if adata.n_obs < counts[0] * counts[1] else ""
+    return " x ".join(f"{count:,}" for count in counts) + gaps
 
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
+def ratio(value: float) -> str:
+    """To two digits, which is all that timing can tell."""
+    return f"{figure(float(f'{value:.2g}'))}x"
 
 
 def duration(seconds: float) -> str:
