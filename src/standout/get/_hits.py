@@ -14,7 +14,7 @@ from standout.get._matrices import cell_names
 from standout.get._samples import groups_of, samples
 from standout.get._segments import mark_segments, segment_table
 from standout.get._sharing import shared_with
-from standout.model.matrix import read_rows
+from standout.model.matrix import nonzero_cells, read_points
 from standout.model.stored import Stored
 from standout.numerics.status import Status
 
@@ -117,25 +117,24 @@ def _gene_columns(stored: Stored) -> dict[str, Any]:
 def _calls(stored: Stored) -> tuple[NDArray[np.intp], dict[str, Any]]:
     """The gene of each call, and the values that the call has."""
     units, labels = stored.units, stored.labels
-    calls = read_rows(stored.read("layers", "calls"), units.first_samples)
-    rows, columns = np.divmod(np.flatnonzero(calls != 0), calls.shape[1])
+    rows, columns, signs = nonzero_cells(stored.read("layers", "calls"), units.first_samples)
     table: dict[str, Any] = {units.role: units.labels.array.take(rows)}
     if units.role == "sample":
         pairs = samples(stored.adata, stored.key)[["subject", "region"]]
         first = ~pairs.duplicated().to_numpy()[rows]  # Replicates share their calls.
-        rows, columns = rows[first], columns[first]
+        rows, columns, signs = rows[first], columns[first], signs[first]
         table = {name: pd.Index(labels.astype(str)).array.take(rows) for name, labels in pairs.items()}
-    table["direction"] = pd.Index(["down", "up"]).array.take((calls[rows, columns] > 0).astype(np.intp))
+    table["direction"] = pd.Index(["down", "up"]).array.take((signs > 0).astype(np.intp))
     at = units.first_samples[rows]
     values = {name: _at_calls(stored, name, at, columns) for name in cell_names(stored) if name != "calls"}
-    mark_segments(stored, values, at, columns, calls[rows, columns])
+    mark_segments(stored, values, at, columns, signs)
     for name, held in values.items():
         # Codes keep their order, so that hits can be ranked by them.
         coded = pd.Categorical.from_codes(held.astype(np.intp), labels[name]) if name in labels else held
         table[SINGULAR.get(name, name)] = coded
     if "group_size" in table:
         names = np.array(list(map(str, units.labels)), object)[rows].tolist()
-        others = shared_with(columns, calls[rows, columns] > 0, table["group_size"], table["log2fc"], names)
+        others = shared_with(columns, signs > 0, table["group_size"], table["log2fc"], names)
         table["shared_with"] = pd.Index(others, dtype=str).array
     return columns, table
 
@@ -155,10 +154,7 @@ def _at_calls(
         held = stored.read("layers", name)
     else:
         held, columns = stored.read("obsm", name), np.asarray(stored.read("var", "column"))[columns]
-    if isinstance(held, np.ndarray):
-        return np.asarray(held)[samples, columns]
-    needed, rows = np.unique(samples, return_inverse=True)
-    return read_rows(held, needed)[rows, columns] if len(needed) else np.empty(0, held.dtype)
+    return read_points(held, samples, columns)
 
 
 def best_first(table: dict[str, Any], rank_by: list[str]) -> NDArray[np.intp]:

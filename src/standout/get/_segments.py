@@ -12,6 +12,7 @@ from standout.errors import require
 from standout.get._matrices import cell_values
 from standout.model.gene_names import symbols_of
 from standout.model.genome import gene_codes
+from standout.model.matrix import read_points
 from standout.model.related import segments_of
 from standout.model.stored import Stored
 
@@ -62,8 +63,7 @@ def mark_segments(stored: Stored, values: dict[str, Any], samples: Any, columns:
     It is done on reading, so that the test and the scan may run in either order, or again.
     """
     if "segment" in stored.labels.get("kind", ()) and (scan := segments_of(stored)) and len(calls):
-        needed, rows = np.unique(samples, return_inverse=True)
-        within = cell_values(scan, "calls", needed)[rows, columns] == calls
+        within = read_points(scan.read("layers", "calls"), samples, columns) == calls
         values["kind"] = np.where(within, stored.labels["kind"].index("segment"), values["kind"])
         if "programme" in values:
             values["programme"] = np.where(within, 0, values["programme"])

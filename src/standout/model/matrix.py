@@ -1,10 +1,13 @@
 """Telling apart the kinds of matrix that AnnData can hold, and loading a part of any of them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+
+BAND_VALUES = 2**24
 
 
 def is_dask(matrix: Any) -> bool:
@@ -33,6 +36,37 @@ def read_rows(matrix: Any, rows: NDArray[np.intp]) -> NDArray[Any]:
         return dense(matrix[rows])
     order = np.argsort(rows)
     return dense(matrix[rows[order]])[np.argsort(order)]
+
+
+def _bands(matrix: Any, rows: NDArray[np.intp]) -> Iterator[tuple[int, NDArray[Any]]]:
+    """Load distinct rows some at a time, each band with its first place in `rows`."""
+    height = max(1, BAND_VALUES // max(matrix.shape[1], 1))
+    for start in range(0, len(rows), height):
+        yield start, read_rows(matrix, rows[start : start + height])
+
+
+def nonzero_cells(
+    matrix: Any, rows: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[Any]]:
+    """Of each cell of these distinct rows that is not zero: its place in `rows`, column and value."""
+    cells, values = [np.empty(0, np.intp)], [np.empty(0, matrix.dtype)]
+    for start, band in _bands(matrix, rows):
+        found = np.flatnonzero(band != 0)
+        cells.append(start * matrix.shape[1] + found)
+        values.append(band.take(found))
+    return *np.divmod(np.concatenate(cells), max(matrix.shape[1], 1)), np.concatenate(values)
+
+
+def read_points(matrix: Any, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[Any]:
+    """Load one value for each pair of a row and a column."""
+    if isinstance(matrix, np.ndarray):
+        return np.asarray(matrix)[rows, columns]
+    needed, places = np.unique(rows, return_inverse=True)
+    values = np.empty(len(rows), matrix.dtype)
+    for start, band in _bands(matrix, needed):
+        own = (places >= start) & (places < start + len(band))
+        values[own] = band[places[own] - start, columns[own]]
+    return values
 
 
 def read_cells(matrix: Any, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[Any]:
