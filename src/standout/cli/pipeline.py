@@ -1,6 +1,8 @@
 """The path that the analysing commands share: load, run, write, print."""
 
+import itertools
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,10 @@ from standout.cli.outputs import REPORT, RESULTS, RESULTS_FOR_R, SUMMARIES, earl
 from standout.cli.plan import Step, plan
 from standout.errors import UnsuitableDesignError, option, require
 from standout.model.gene_sets import read_gene_sets
+from standout.model.subjects.fitting import sharing_a_fit
 
 UNPRINTED = ("mixed_model", "aic")  # One makes no calls, and ROKU prints the calls of the other.
+ONE_FIT = ("subject_outliers", "region_outliers")
 
 
 def analyse_file(
@@ -59,7 +63,9 @@ def analyse(
     summaries = {name: f"{name}.tsv" for name in SUMMARIES} if steps[0].method == "subject_outliers" else {}
     names = [RESULTS, *[RESULTS_FOR_R] * for_r, *files.values(), *summaries.values(), *[REPORT] * report]
     with so.io.publishing(output, names, retiring=earlier_files(output)) as drafts:
-        done = _run(adata, steps)
+        shares = ONE_FIT in itertools.pairwise(step.method for step in steps)
+        with sharing_a_fit() if shares else nullcontext():
+            done = _run(adata, steps)
         listed = [step for step in done if step.asked_for or so.get.describe(adata, step.key).makes_calls]
         hits = {step.key: so.get.hits(adata, step.key) for step in listed}
         for key, table in hits.items():
@@ -88,12 +94,17 @@ def analyse(
     click.echo(f"\nWrote {', '.join(written)} in {output}")
 
 
+def _same_values(step: Step, other: Step) -> bool:
+    return all(step.options.get(name) == other.options.get(name) for name in ("layer", "scale"))
+
+
 def _run(adata: AnnData, steps: Sequence[Step]) -> list[Step]:
     done: list[Step] = []
     for step in steps:
         click.get_current_context().meta[METHOD] = step.method
         options = dict(step.options)
-        if done and all(options.get(name) == done[0].options.get(name) for name in ("layer", "scale")):
+        # A fit is shared only between equal options, and it brings its scale along.
+        if done and (done[0].method, step.method) != ONE_FIT and _same_values(step, done[0]):
             options["scale"] = so.get.scale(adata, done[0].key)  # Spares the passes that settle it.
         try:
             getattr(so.tl, step.method)(adata, **options)

@@ -89,6 +89,11 @@ class Cohort:
         shape = len(self.subjects), len(self.regions), values.shape[1]
         return group_mean(values, self.cells, shape[0] * shape[1]).reshape(shape)
 
+    @property
+    def has_regions(self) -> bool:
+        """Whether some subjects were sampled in several regions."""
+        return len(np.unique(self.cells)) > len(self.subjects)
+
     def require_regions(self, method: str) -> None:
         """Stop unless some subjects were sampled in several regions."""
         if len(self.regions) == 1:
@@ -96,7 +101,7 @@ class Cohort:
                 f"{method} needs at least two regions, but there is only one. Name the right column "
                 f"with {option('region')}, or use subject_outliers, which works on one tissue."
             )
-        if len(np.unique(self.cells)) == len(self.subjects):
+        if not self.has_regions:
             raise UnsuitableDesignError(
                 f"{method} needs subjects sampled in at least two regions, but each subject has one. "
                 f"Check {option('subject')}, or use subject_outliers."

@@ -12,9 +12,9 @@ from standout.model import scratch
 from standout.model.labels import Grouping
 from standout.model.store import Result, store
 from standout.model.subjects.calling import make_calls
-from standout.model.subjects.options import PARAMETERS, opened, prepare
+from standout.model.subjects.fitting import fit_for_regions
+from standout.model.subjects.options import PARAMETERS, opened
 from standout.model.subjects.saved import Reference
-from standout.model.subjects.scoring import score
 from standout.numerics.fdr import adjust
 
 KINDS = ("unconfirmed", "confirmed")
@@ -79,7 +79,7 @@ def region_outliers(
     """
     require_fdr(fdr)
     saved = opened(against)
-    study, parameters = prepare(
+    fitted = fit_for_regions(
         adata,
         saved,
         subject=subject,
@@ -94,9 +94,8 @@ def region_outliers(
         exclude_flagged=exclude_flagged,
         layer=layer,
         scale=scale,
-        needs_regions=True,
     )
-    scored, rows = score(study, samples=True), study.reader.rows
+    study, scored, rows = fitted.study, fitted.scored, fitted.study.reader.rows
     across = make_calls(study, scored, fdr, against=saved).calls
     pvalues = scored.sample_pvalues
     qvalues, calls, kinds = (scratch.empty(pvalues.shape, kind) for kind in (np.float32, np.int8, np.int8))
@@ -127,5 +126,5 @@ def region_outliers(
         method="region_outliers",
         units=Grouping("sample", None, adata.obs_names, np.arange(adata.n_obs)),
         expression=study.expression,
-        parameters=parameters | {"fdr": fdr},
+        parameters=fitted.parameters | {"fdr": fdr},
     )

@@ -11,9 +11,9 @@ from standout.errors import require_fdr
 from standout.model.store import store
 from standout.model.subjects.calling import make_calls
 from standout.model.subjects.candidates import Candidates, candidate_table, is_per_subject, listed_genes
-from standout.model.subjects.options import PARAMETERS, as_list, opened, prepare
+from standout.model.subjects.fitting import fit_for_subjects
+from standout.model.subjects.options import PARAMETERS, as_list, opened
 from standout.model.subjects.saved import Reference
-from standout.model.subjects.scoring import score
 from standout.tl._subject_result import subject_result
 
 
@@ -88,7 +88,7 @@ def subject_outliers(
     saved = opened(against)
     names = None if is_per_subject(candidates) else as_list(cast(Any, candidates))
     listed = None if names is None else listed_genes(adata, names)
-    study, parameters = prepare(
+    fitted = fit_for_subjects(
         adata,
         saved,
         subject=subject,
@@ -104,8 +104,9 @@ def subject_outliers(
         layer=layer,
         scale=scale,
     )
+    study = fitted.study
     table = candidate_table(adata, study.cohort.subjects, candidates) if is_per_subject(candidates) else None
-    scored = score(study)
+    scored = fitted.scored
     decision = make_calls(study, scored, fdr, against=saved, listed=listed, candidates=table)
     store(
         adata,
@@ -114,5 +115,5 @@ def subject_outliers(
         method="subject_outliers",
         units=study.cohort.subjects,
         expression=study.expression,
-        parameters=parameters | {"candidates": names, "fdr": fdr},
+        parameters=fitted.parameters | {"candidates": names, "fdr": fdr},
     )
