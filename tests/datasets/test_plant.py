@@ -66,3 +66,12 @@ def test_tissues_keep_the_flatter_half():
 def test_bad_options_are_named(adata, options):
     with pytest.raises(StandoutError, match=next(iter(options))):
         so.datasets.plant(adata, scale="log2", **options)
+
+
+def test_no_two_samples_of_a_donor_stay_together():
+    adata = so.datasets.simulate(n_subjects=10, n_regions=4, n_genes=50, missing=0.2)
+    adata.obs["donor"] = adata.obs["subject"]
+    for seed in range(5):
+        assert (
+            not so.datasets.plant(adata, scale="log2", seed=seed).obs.duplicated(["subject", "donor"]).any()
+        )

@@ -3,36 +3,10 @@ import pandas as pd
 import pytest
 from anndata import AnnData
 from scipy import stats
+from subject_cohorts import KEY, assert_calibrated, cohort, cube, read, recovery, run
 
 import standout as so
 from standout.errors import StandoutError
-
-KEY = "subject_outliers"
-
-
-def cohort(n_subjects=20, n_regions=3, n_genes=1500, **options):
-    return so.datasets.simulate(
-        n_subjects=n_subjects, n_regions=n_regions, n_genes=n_genes, **{"n_outliers": 0, **options}
-    )
-
-
-def cube(adata):
-    """A complete cohort's X as subjects x regions x genes, to write into."""
-    return adata.X.reshape(adata.obs["subject"].nunique(), -1, adata.n_vars)
-
-
-def run(adata, name="calls", **options):
-    so.tl.subject_outliers(adata, **{"scale": "log2", **options})
-    return read(adata, name)
-
-
-def read(adata, name):
-    return so.get.values(adata, KEY, name).to_numpy()
-
-
-def recovery(adata, **options):
-    run(adata, **options)
-    return so.tl.compare_methods(adata).loc[KEY]
 
 
 def assert_weighted_fdr(adata, genes):
@@ -45,11 +19,6 @@ def assert_weighted_fdr(adata, genes):
     np.testing.assert_allclose(
         read(adata, "qvalues")[:, genes].ravel(), np.maximum(expected, pvalues.ravel()), rtol=1e-5
     )
-
-
-def assert_calibrated(pvalues):
-    for level in (0.01, 0.001):
-        assert 0.25 < np.mean(pvalues[~np.isnan(pvalues)] < level) / level < 1.5
 
 
 @pytest.mark.parametrize("correlation", [0, 0.7, (0, 0.7)])
@@ -347,45 +316,6 @@ def test_candidates_limit_the_fdr_but_not_the_pvalues(caplog):
     assert "'NOPE'" in caplog.text
 
 
-@pytest.mark.parametrize("n_regions", [1, 3])
-@pytest.mark.parametrize(("share", "sd"), [(1, 1), (0.1, 3), (0.06, 3)])
-def test_an_odd_sample_is_flagged_instead_of_called(n_regions, share, sd):
-    adata = cohort(n_regions=n_regions, n_genes=4000, n_factors=2)
-    n_genes = int(share * adata.n_vars)
-    adata.X[6, :n_genes] += np.random.default_rng(0).normal(0, sd, n_genes)
-    assert np.count_nonzero(run(adata)) <= 5
-    assert list(np.flatnonzero(adata.obs[f"{KEY}_odd_sample"])) == [6]
-    assert read(adata, "regions_observed")[6 // n_regions].max() == max(n_regions - 1, 1)
-    assert run(adata, "regions_observed", exclude_flagged=False).min() == n_regions
-
-
-@pytest.mark.parametrize("n_regions", [1, 3])
-def test_a_subject_with_many_outliers_keeps_them(n_regions):
-    adata = cohort(n_regions=n_regions, n_genes=1000)
-    cube(adata)[0, :, :50] += 3
-    assert run(adata)[0, :50].sum() >= 42
-
-
-def swaps(adata):
-    partners = adata.obs[f"{KEY}_swap_with"]
-    return partners[partners != ""].to_dict()
-
-
-def test_swapped_samples_name_each_other():
-    adata = cohort(n_factors=2)
-    run(adata)
-    assert not swaps(adata)
-    cube(adata)[[2, 9], 1] = cube(adata)[[9, 2], 1]
-    run(adata)
-    assert swaps(adata) == {"subject03_region2": "subject10", "subject10_region2": "subject03"}
-
-
-def test_no_swaps_are_claimed_where_subjects_cannot_be_recognised():
-    adata = cohort(correlation=0)
-    run(adata)
-    assert not swaps(adata) and adata.obs[f"{KEY}_swap_score"].isna().all()
-
-
 def test_the_detectable_fold_is_called_about_four_times_in_five():
     adata = cohort(n_genes=4000, n_outliers=100, fold=16)
     run(adata)
@@ -455,7 +385,7 @@ def test_absent_genes_in_the_autism_cohort(shared):
     absent = hits[hits["symbol"] == "GSTT1"]
     assert list(absent["direction"]) == ["down"] * 5 and set(absent["kind"]) == {"recurrent"}
     assert "RPS4Y1" not in hits.loc[hits["log2fc"] < -2, "symbol"].tolist()
-    assert not swaps(adata)
+    assert (adata.obs[f"{KEY}_swap_with"] == "").all()
 
 
 def test_half_the_misses_of_median_z_on_real_noise():
@@ -477,14 +407,3 @@ def test_cases_that_are_like_their_controls_are_seldom_called(shared):
         recovery(so.datasets.plant(adata, scale="log2", seed=seed, **design), **design) for seed in range(3)
     ]
     assert np.mean([found["false_share"] for found in runs]) < 0.25
-
-
-def test_a_swap_in_real_data():
-    adata = so.datasets.flu()
-    first, second = np.flatnonzero(adata.obs["region"] == adata.obs["region"].iloc[0])[[1, 6]]
-    values = adata.X.copy()
-    values[[first, second]] = values[[second, first]]
-    adata.X = values
-    run(adata)
-    names, subjects = adata.obs_names, adata.obs["subject"].to_numpy()
-    assert swaps(adata) == {names[first]: subjects[second], names[second]: subjects[first]}

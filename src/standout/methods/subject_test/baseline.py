@@ -120,13 +120,25 @@ def usual_rounding(logs: Values) -> float:
     )
 
 
-def learn_dispersion(excess: Values, level: Values, typical: float) -> tuple[Values, Values]:
-    """Levels, and the mean variance beyond Poisson's there: real genes of few reads are the most erratic."""
-    order = np.argsort(level)
-    bins = np.array_split(order, np.clip(len(order) // (2 * c.FEWEST_GENES), 1, 10))
-    points = [(level[genes].mean(), excess[genes].mean()) if len(genes) else (0, 0) for genes in bins]
-    levels, means = np.array(points, np.float32).T
-    return levels, np.maximum(means, typical)
+def learn_dispersion(
+    observed: Values, expected: Values, level: Values, typical: float
+) -> tuple[Values, Values]:
+    """Levels, and the usual variance beyond Poisson's there: real genes of few reads are the most erratic.
+
+    For a log-normal rate of variance v, a count x with mean m has E x (x - 1) = e^v E x m. `observed` and
+    `expected` are those two terms, for each region and gene.
+    """
+    genes = np.flatnonzero(expected > 0)
+    genes = genes[np.argsort(level.flat[genes])]
+    bins = np.array_split(genes, np.clip(len(genes) // (2 * c.FEWEST_GENES), 1, 10)) if len(genes) else []
+    points = [(level.flat[own].mean(), observed.flat[own].sum() / expected.flat[own].sum()) for own in bins]
+    levels, ratios = np.array(points or [(0, 1)], np.float32).T
+    return levels, np.maximum(log_variance(ratios), typical)
+
+
+def log_variance(ratio: Values) -> Values:
+    """In log2 units, from the ratio of those two terms."""
+    return np.log(np.maximum(ratio, 1)) * PER_LN**2
 
 
 def well_measured(logs: Values, level: Values, layout: Layout, measurement: Measurement) -> Mask:

@@ -9,10 +9,13 @@ from standout.methods.subject_test.layout import Values
 
 
 class Rule(NamedTuple):
-    """A group is less likely than `chance`, `gap` SDs from the rest, and at most `share` of the subjects."""
+    """A group is less likely than `chance`, and at most `share` of the subjects. In SDs of the rest, it lies
+    `gap` beyond the furthest of them, and `distance` from their centre.
+    """
 
     chance: float
     gap: float
+    distance: float
     share: float
 
 
@@ -49,6 +52,7 @@ def apart(squares: Values, n: Values, df: Values, prior: Values, prior_df: Value
     rest_df = df - k + prior_df
     distance = np.sqrt(largest)
     possible = (distance[:-1] - distance[1:]) ** 2 * rest_df > rule.gap**2 * rest
+    possible &= largest[:-1] * rest_df > rule.distance**2 * rest
     possible &= (k <= np.maximum(n * rule.share, 1)) & (rest_df > 0)
 
     genes = np.flatnonzero(possible.any(axis=0))

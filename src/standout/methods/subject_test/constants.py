@@ -4,7 +4,7 @@
 FEWEST_REFERENCE = 3  # Subjects in a region: one to test, and two to show a spread.
 FEWEST_GENES = 100  # Below this, genes say too little about a sample as a whole, or about one another.
 MOST_SD = 3.0  # What is learnt across genes counts a residual up to this, so that outliers do not sway it.
-MOST_NOISE_SD = 5.0  # A sample's noise counts its residuals in full up to this, and its outliers not at all.
+MOST_NOISE_SD = 6.0  # A sample's noise counts its residuals in full up to this, and its outliers not at all.
 
 # Counts, and values near a floor
 PSEUDOCOUNT = 0.5  # Reads added to observed and expected counts, so that a zero has a finite fold change.
@@ -19,10 +19,12 @@ MOST_FACTORS = 256  # In a pool. It bounds a saved reference at about 1 kB for e
 GENES_PER_FACTOR = 8  # With fewer, factors fit single genes, and absorb their outliers.
 FACTOR_EDGE = 1.1  # A factor's eigenvalue exceeds the largest of pure noise by this much.
 
-# Outliers in the reference. Chances are for one gene, and gaps are in SDs of the other subjects.
+# Outliers in the reference. Chances are for one gene, and SDs are those of the other subjects.
 MOST_CARRIERS = 1 / 3  # Of the subjects. What is commoner is ordinary.
-SUSPECT_CHANCE, SUSPECT_GAP = 0.05, 1.5  # Suspects predict nobody. A mistake costs little.
-CARRIER_CHANCE, CARRIER_GAP = 0.01, 3.0  # Carriers leave the variance. Without a gap they are a heavy tail.
+GAP_SD = 1.5  # Between a group and the rest. Without a gap, it is the end of a heavy tail.
+LONE_GAP_SD = 3.0  # For carriers where subjects have one region, so that no other can bear them out.
+SUSPECT_CHANCE = 0.05  # Suspects predict nobody. A mistake costs little.
+CARRIER_CHANCE, CARRIER_SD = 0.01, 5.0  # Carriers leave the variance too, so they must lie far out.
 
 # How far a gene's or a sample's own estimate is drawn towards the typical one
 FIRST_PRIOR_DF = 2.0  # For variances, until their trend has been learnt.
@@ -36,6 +38,9 @@ NOISE_PRIOR_GENES = (
 )  # For a sample's noise: its level, and its four slopes.
 CORRELATION_PRIOR_SUBJECTS = 10.0  # For a gene's correlation between regions.
 
+# Newcomers
+BATCH_NOISE = 2**0.5  # Cases are one batch if predicting them from one another lowers their noise this much.
+
 # Hits
 HALVING_SD = 3.0  # In the FDR, a gene counts by the chance that a halving of it lies this far out,
 LEAST_WEIGHT = 0.1  # but by at least this.
@@ -43,11 +48,11 @@ SUPPORT_SD = 1.5  # A region this far out supports a hit.
 LIKE_CARRIERS = 2 / 3  # A subject with this share of the known carriers' change is tested as one of them.
 CROWD_SHARE, FEWEST_CROWD = 0.04, 3  # So many others with half a hit's change make it a common variant.
 CROWD_SD = 4.0  # If they lie this far outside the bulk.
-LOSS_ODDS = 4.0  # Most lesions lower expression. This orders the hits, and changes no call.
+LOSS_ODDS = 5.0  # Most lesions lower expression. This orders the hits, and changes no call.
 ORDINARY_TAIL = 3.0  # Likewise the power of the score by which real tissue's ordinary variation thins out.
 POWER = 0.8  # For the detectable fold.
 
 # Sample checks
 ODD_SCORE = 3.0  # Times the usual noise.
 WILD_SD, WILD_SHARE, FEWEST_WILD = 4.0, 0.025, 120  # More wild genes than any lesion explains.
-SWAP_SD, MUTUAL_SWAP_SD = 4.0, 2.0  # A match beyond chance; two samples that name each other need less.
+SWAP_SD, MUTUAL_SWAP_SD = 5.0, 2.0  # A match beyond chance; two samples that name each other need less.

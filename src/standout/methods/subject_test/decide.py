@@ -133,7 +133,7 @@ def candidate_qvalues(
     return sided, qvalues
 
 
-def detectable_fold(error: Values, df: Values, threshold: Values) -> Values:
+def detectable_fold(error: Values, df: Values, threshold: Values | float) -> Values:
     """The rise whose p-value falls below `threshold` about four times in five, for an effect's SD in log2."""
     critical = -special.stdtrit(df, np.minimum(threshold, 1) / 2)
     # Both the effect and its estimated standard error vary.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.baseline import Baseline, floors, is_flat, learn_dispersion
+from standout.methods.subject_test.baseline import Baseline, floors, is_flat, learn_dispersion, log_variance
 from standout.methods.subject_test.deviation import Change, learn_skew, symmetric
 from standout.methods.subject_test.evidence import Residuals, noise_terms, shows_noise
 from standout.methods.subject_test.layout import Mask, Values, quotient
@@ -28,14 +28,29 @@ def fit_baseline(logs: Values, level: Values, found: Change, inside: Mask, model
     own = quotient(layout.regions.sum(_excess(found, inside, model)), count)
     usual, worth = np.array(measurement.typical, np.float32), count
     if measurement.counts:
-        if model.learning:
-            model.dispersion = learn_dispersion(own[~faint], level[~faint], measurement.typical)
-        usual = np.interp(level, *model.dispersion).astype(np.float32)
+        own, usual = _dispersions(own, level, found, inside, model)
         # Few reads say little about what exceeds their own noise.
         worth = count * (np.maximum(own, usual) / (np.maximum(own, usual) + floor)) ** 2
     rough = np.maximum((worth * own + PRIOR_DF * usual) / (worth + PRIOR_DF), _least_rough(floor, model))
     flat = is_flat(logs, layout)
     return Baseline(count, level, layout.regions.mean(found.moved**2), rough, floor, faint, flat)
+
+
+def _dispersions(
+    of_logs: Values, level: Values, found: Change, inside: Mask, model: Model
+) -> tuple[Values, Values]:
+    """Each gene's variance beyond Poisson's, and the usual one at its level.
+
+    The logarithm of a few reads hides their spread, so there the counts' own moments are asked too.
+    """
+    measurement = model.shared.measurement
+    reads, means = (np.exp2(found.observed - shift) - c.PSEUDOCOUNT for shift in (0, found.log2fc))
+    weight = inside * reads / (means + 1) ** 2
+    observed, expected = (model.layout.regions.sum(weight * part) for part in (reads - 1, means))
+    if model.learning:
+        model.dispersion = learn_dispersion(observed, expected, level, measurement.typical)
+    of_counts = log_variance(quotient(observed, expected)) * (measurement.reads(level) < c.CLEAR_READS)
+    return np.maximum(of_logs, of_counts), np.interp(level, *model.dispersion).astype(np.float32)
 
 
 def _excess(found: Change, inside: Mask, model: Model) -> Values:

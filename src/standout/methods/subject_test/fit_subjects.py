@@ -28,8 +28,6 @@ from standout.methods.subject_test.variance import (
     learn_trend,
 )
 
-CARRIERS = Rule(c.CARRIER_CHANCE, c.CARRIER_GAP, c.MOST_CARRIERS)
-
 
 class _Prior(NamedTuple):
     """For each gene, in the units of the standardised effects; `unit` is their variance in log2."""
@@ -63,7 +61,13 @@ def fit_between(
     scatter = scatter_within(found.cells, found.pooled, layout)
     prior = _prior(found, correlation, scatter, squares, weight * inside, inside_cells, baseline, model)
     n = tested.sum(axis=0, dtype=np.float32)
-    carriers = apart(squares, n, weight.sum(axis=0), prior.variance, prior.df, CARRIERS)
+    rule = Rule(
+        c.CARRIER_CHANCE,
+        c.GAP_SD if layout.subjects.sizes.max() > 1 else c.LONE_GAP_SD,
+        c.CARRIER_SD,
+        c.MOST_CARRIERS,
+    )
+    carriers = apart(squares, n, weight.sum(axis=0), prior.variance, prior.df, rule)
     least_p = np.where(
         carriers.size > 0, np.exp(carriers.log_chance) * quotient(carriers.size, n), np.float32(1)
     )

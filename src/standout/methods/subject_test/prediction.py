@@ -86,7 +86,7 @@ def _standing_apart(squares: Values, counted: Mask, typical: float, layout: Layo
     return (
         squares
         > apart(
-            squares, n, np.maximum(n - 1, 0), prior[0], prior[1], Rule(c.SUSPECT_CHANCE, c.SUSPECT_GAP, share)
+            squares, n, np.maximum(n - 1, 0), prior[0], prior[1], Rule(c.SUSPECT_CHANCE, c.GAP_SD, 0, share)
         ).edge
     )
 

@@ -32,6 +32,7 @@ def find_swaps(values: Values, layout: Layout, measurement: Measurement) -> Swap
         return found
     weight, own_part = _gene_weights(z, layout)
     totals = layout.subjects.sum(z)
+    likeness, strength = np.ones(len(layout)), np.zeros(len(layout))
     for rows in layout.region_rows.values():
         subjects = layout.subject[rows]
         elsewhere = layout.subjects.sizes[:, 0] > np.bincount(subjects, minlength=len(totals))
@@ -55,9 +56,9 @@ def find_swaps(values: Values, layout: Layout, measurement: Measurement) -> Swap
             match_of[subjects[unlike_itself]] = match[unlike_itself]
             convincing = (match_of[match] == subjects) | (best > c.SWAP_SD * chance)
             found.partner[rows] = np.where(unlike_itself & convincing, match, -1)
+            likeness[rows], strength[rows] = np.where(elsewhere[subjects], own / typical, 1), best / chance
             found.score[rows] = np.where(strangers.any(axis=1), (best - own) / typical, np.nan)
-    found.partner[_cleared(found.partner, layout)] = -1
-    return found
+    return found._replace(partner=_at_fault(found.partner, likeness, strength, z, weight, layout))
 
 
 def _residuals(values: Values, layout: Layout, measurement: Measurement) -> Values | None:
@@ -83,15 +84,47 @@ def _gene_weights(z: Values, layout: Layout) -> tuple[Values, Values]:
     return correlation.mean() + trust * (correlation - correlation.mean()), trust / n * products
 
 
-def _cleared(partner: Codes, layout: Layout) -> Mask:
-    """Two regions cannot say which is at fault, but a partner that is sound in some region can."""
-    flagged = partner >= 0
-    cleared = np.zeros(len(partner), bool)
-    for subject in np.unique(layout.subject[flagged]):
+def _at_fault(
+    partner: Codes, likeness: Values, strength: Values, z: Values, weight: Values, layout: Layout
+) -> Codes:
+    """Settle the flags, given each row's `likeness` to its own subject and the `strength` of its match.
+
+    One wrong sample makes its subject's others look foreign too. Of two that name different subjects, the
+    better match is at fault.
+    """
+    partner = partner.copy()
+    for subject in np.unique(layout.subject[partner >= 0]):
         own = np.flatnonzero(layout.subject == subject)
-        for other in np.unique(partner[own][flagged[own]]):
-            theirs = layout.subject == other
-            named = theirs & (partner == subject)
-            if len(own) > 1 and flagged[own].all() and named.any() and not flagged[theirs].all():
-                cleared[own] = (partner[own] == other) & ~np.isin(layout.region[own], layout.region[named])
-    return cleared
+        if len(own) == 2 and (partner[own] >= 0).all() and partner[own[0]] != partner[own[1]]:
+            partner[own[strength[own].argmin()]] = -1
+    pairs = np.sort(np.column_stack([layout.subject, partner])[partner >= 0], axis=1)
+    for pair in np.unique(pairs, axis=0):
+        rows = np.flatnonzero(np.isin(layout.subject, pair))
+        other, region = pair.sum() - layout.subject[rows], layout.region[rows]
+        named = partner[rows] == other
+        swapped = _exchanged(z[rows] * weight @ z[rows].T, other == pair[0], region, np.unique(region[named]))
+        # The other half of a swap may match its owner only weakly, but it is unlike its label.
+        at_fault = np.isin(region, swapped) & (named | (likeness[rows] < 0.5))
+        partner[rows] = np.where(at_fault, other, np.where(named, -1, partner[rows]))
+    return partner
+
+
+def _exchanged(similarity: Values, side: Mask, region: Codes, suspects: Codes) -> list[int]:
+    """The regions in which exchanging two subjects' rows makes each most like itself, the best first.
+
+    Where both have the same two regions, either exchange does, and nothing tells which is right.
+    """
+
+    similarity = similarity * (region[:, None] != region)
+
+    def agreement(side: Mask) -> float:
+        return float(np.where(side[:, None] == side, similarity, -similarity).sum())
+
+    chosen: list[int] = []
+    while left := [own for own in suspects if own not in chosen]:
+        gains = np.array([agreement(side ^ (region == own)) for own in left]) - agreement(side)
+        if chosen and gains.max() <= 0:
+            break
+        chosen += np.compress(gains == gains.max(), left).tolist()
+        side = side ^ (region == chosen[-1])
+    return chosen

@@ -1,6 +1,7 @@
 """A study that is its own reference: who can be a member, and who is judged as a newcomer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from anndata import AnnData
@@ -8,7 +9,7 @@ from anndata import AnnData
 from standout._settings import log
 from standout.errors import listing, option, require
 from standout.methods.subject_test.baseline import Measurement
-from standout.methods.subject_test.constants import FEWEST_REFERENCE
+from standout.methods.subject_test.constants import BATCH_NOISE, FEWEST_REFERENCE
 from standout.methods.subject_test.eligibility import comparable
 from standout.methods.subject_test.fit import Fit
 from standout.methods.subject_test.layout import Codes, Mask
@@ -114,7 +115,11 @@ def _train(study: Study, data: Data, n_factors: int | None, exclude_flagged: boo
             if not newcomers.any():
                 continue
             model, fitted = trained(own)
-        placed = seat(study, newcomers, data, as_reference(fitted, model), share) if newcomers.any() else None
+        placed = (
+            _seat_cases(study, newcomers, data, as_reference(fitted, model), share)
+            if newcomers.any()
+            else None
+        )
         study.panels.append(CohortPanel(model, Seats.of(layout, own), placed, judges_members=number < 0))
 
 
@@ -128,6 +133,23 @@ def seat(study: Study, rows: Mask, data: Data, reference: Fitted, share_of_genes
     was_odd = study.checks["odd_sample"][seats.rows] if "odd_sample" in study.checks else False
     study.note(seats.rows, quality._replace(odd=quality.odd | was_odd))
     return newcomers
+
+
+def _seat_cases(study: Study, rows: Mask, data: Data, reference: Fitted, share_of_genes: float) -> Newcomers:
+    """Cases that differ from the controls alike in most genes are a batch, whether or not it was named."""
+    placed, layout = seat(study, rows, data, reference, share_of_genes), study.layout
+    cases = rows & ~study.cohort.is_reference[layout.subject]
+    noise = np.median(study.checks["odd_score"][cases]) if cases.any() else 0
+    if (layout.batch[rows] >= 0).any() or not noise > BATCH_NOISE:
+        return placed
+    trial = replace(study, layout=replace(layout, batch=np.where(cases, 0, -1)), checks={})
+    together = seat(trial, rows, data, reference, share_of_genes)
+    if noise < BATCH_NOISE * np.median(trial.checks["odd_score"][cases]):
+        return placed
+    log.info("The cases differ from the controls alike in most genes, so they are taken as one batch.")
+    for name, values in trial.checks.items():
+        study.checks[name][cases] = values[cases]
+    return together
 
 
 def _check_swaps(study: Study, data: Data, measurement: Measurement, exclude: bool) -> None:

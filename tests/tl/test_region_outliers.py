@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from anndata import concat
+from subject_cohorts import assert_calibrated, cohort, cube, run
+
+import standout as so
+from standout.errors import UnsuitableDesignError
+
+KEY = "region_outliers"
+
+
+def region_hits(adata, **options):
+    so.tl.region_outliers(adata, **{"scale": "log2", **options})
+    return so.get.hits(adata, KEY)
+
+
+@pytest.mark.parametrize("design", [{}, {"n_factors": 3, "missing": 0.2}, {"counts": True}])
+def test_null_pvalues_are_calibrated(design):
+    adata = cohort(14, 3, 4000, **design)
+    assert len(region_hits(adata, scale="counts" if "counts" in design else "log2")) <= 3
+    assert_calibrated(adata.layers[f"{KEY}_pvalues"])
+
+
+@pytest.mark.parametrize("n_regions", [3, 20])
+def test_a_loss_in_one_region_is_unconfirmed_and_leaks_nowhere(n_regions):
+    adata = cohort(12, n_regions, 3000, n_factors=3, correlation=0.7)
+    genes = np.arange(2, 42)
+    cube(adata)[genes % 12, 1, genes] -= 3
+    cube(adata)[7, :, 0] += 6
+    found = region_hits(adata)
+    alone = found[found["kind"] == "unconfirmed"]
+    planted = alone[alone["gene"].isin(adata.var_names[genes])]
+    assert list(alone.index) == list(range(len(alone)))
+    assert len(planted) >= 36 and set(planted["region"].str[-1]) == {"2"}
+    assert planted["log2fc"].median() == pytest.approx(-3, abs=0.2)
+    assert (
+        found.query("kind == 'confirmed' and gene == 'gene0001'")["subject"].tolist()
+        == ["subject08"] * n_regions
+    )
+
+
+def test_the_calls_across_regions_stay_as_they_were():
+    adata = cohort(n_outliers=20)
+    before = run(adata, "pvalues")
+    region_hits(adata)
+    np.testing.assert_array_equal(so.get.pvalues(adata, "subject_outliers"), before)
+
+
+def test_replicates_share_one_hit():
+    adata = cohort()
+    cube(adata)[4, 1, 0] -= 8
+    twice = concat([adata, adata], index_unique="-")
+    found = region_hits(twice).query("gene == 'gene0001'")
+    assert found[["subject", "region", "direction"]].to_numpy().tolist() == [["subject05", "region2", "down"]]
+    assert twice.layers[f"{KEY}_calls"][:, 0].sum() == -2
+
+
+def test_one_region_is_left_to_the_subject_test():
+    with pytest.raises(UnsuitableDesignError, match="subject_outliers"):
+        region_hits(cohort(n_regions=1))
+
+
+def test_losses_in_single_autism_samples(shared):
+    adata = so.read(shared / "data/gse28521_autism.h5ad")
+    values = adata.X.copy()
+    cells = np.unravel_index(
+        np.random.default_rng(0).choice(np.flatnonzero(~np.isnan(values)), 100), values.shape
+    )
+    values[cells] -= 4
+    adata.X = values
+    region_hits(adata)
+    assert np.mean(adata.layers[f"{KEY}_calls"][cells] == -1) >= 0.9
