@@ -17,9 +17,9 @@ def rows(effort: Effort) -> Iterator[Row]:
     for command, simulate, genes, design in (
         ("subjects", cohort, 55_000, {"n_subjects": 14, "n_regions": 2}),
         ("subjects", cohort, 20_000, {"n_subjects": 100, "n_regions": 1, "counts": True}),
-        ("subjects", cohort, 20_000, {"n_subjects": 300, "n_regions": 10, "missing": 0.3}),
+        ("subjects", cohort, 20_000, {"n_subjects": 200, "n_regions": 6, "missing": 0.3}),
         ("tissues", panel, 22_283, {"n_tissues": 36}),
-        ("tissues", panel, 20_000, {"n_tissues": 50, "n_replicates": 40}),
+        ("tissues", panel, 20_000, {"n_tissues": 30, "n_replicates": 20}),
     ):
         adata = simulate(n_genes=effort.genes(genes), **design)
         so.write(on_chromosomes(adata), source := Path("input.h5ad"))

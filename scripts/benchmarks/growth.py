@@ -12,23 +12,23 @@ COHORT, PANEL = so.datasets.simulate, so.datasets.simulate_tissues
 
 # A method, its data, and the size that is then made ten times as large.
 JOBS = (
-    ("subject_outliers", COHORT, {"n_subjects": 500, "n_regions": 2, "n_genes": 3000}, "n_subjects"),
+    ("subject_outliers", COHORT, {"n_subjects": 500, "n_regions": 2, "n_genes": 2000}, "n_subjects"),
     (
         "subject_outliers",
         COHORT,
-        {"n_subjects": 30, "n_regions": 10, "n_genes": 3000, "missing": 0.2},
+        {"n_subjects": 30, "n_regions": 10, "n_genes": 2000, "missing": 0.2},
         "n_regions",
     ),
     ("subject_outliers", COHORT, {"n_subjects": 50, "n_regions": 4, "n_genes": 6000}, "n_genes"),
     (
         "mixed_model",
         COHORT,
-        {"n_subjects": 40, "n_regions": 30, "n_genes": 3000, "missing": 0.2},
+        {"n_subjects": 40, "n_regions": 30, "n_genes": 2000, "missing": 0.2},
         "n_regions",
     ),
-    ("region_outliers", COHORT, {"n_subjects": 50, "n_regions": 4, "n_genes": 3000}, "n_subjects"),
+    ("region_outliers", COHORT, {"n_subjects": 50, "n_regions": 4, "n_genes": 2000}, "n_subjects"),
     ("segments", COHORT, {"n_subjects": 30, "n_regions": 2, "n_genes": 5000}, "n_subjects"),
-    ("eva", COHORT, {"n_subjects": 20, "n_regions": 30, "n_genes": 3000, "missing": 0.2}, "n_regions"),
+    ("eva", COHORT, {"n_subjects": 20, "n_regions": 30, "n_genes": 2000, "missing": 0.2}, "n_regions"),
     ("tissue_outliers", PANEL, {"n_tissues": 50, "n_genes": 10_000}, "n_tissues"),
     ("tissue_outliers", PANEL, {"n_tissues": 20, "n_replicates": 4, "n_genes": 10_000}, "n_tissues"),
     ("tissue_outliers", PANEL, {"n_tissues": 10, "n_replicates": 20, "n_genes": 10_000}, "n_replicates"),

@@ -21,7 +21,7 @@ def _in_dask() -> AnnData:
 
 
 def rows(effort: Effort) -> Iterator[Row]:
-    adata = so.datasets.simulate(n_subjects=60, n_regions=8, n_genes=effort.genes(20_000), missing=0.2)
+    adata = so.datasets.simulate(n_subjects=60, n_regions=8, n_genes=effort.genes(10_000), missing=0.2)
     so.write(without_results(on_chromosomes(adata))(), FILE)
     places = {"In memory": without_results(adata), "On disk": lambda: so.read(FILE, backed=True)}
     if importlib.util.find_spec("dask"):

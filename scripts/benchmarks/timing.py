@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from anndata import AnnData
 
-MOST_RUNS = 5
-ENOUGH_SECONDS = 2
+MOST_RUNS = 3
+ENOUGH_SECONDS = 1
 CAP_BYTES = 4 * 10**9
 STANDOUT = [sys.executable, "-m", "standout"]
 
@@ -38,7 +38,7 @@ class Cost(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """Each time is the best of up to five runs, or if `quick` that of one."""
+    """Each time is the best of a few runs, or if `quick` that of one."""
 
     quick: bool
 
