@@ -132,7 +132,7 @@ def learn_dispersion(
     genes = genes[np.argsort(level.flat[genes])]
     bins = np.array_split(genes, np.clip(len(genes) // (2 * c.FEWEST_GENES), 1, 10)) if len(genes) else []
     points = [(level.flat[own].mean(), observed.flat[own].sum() / expected.flat[own].sum()) for own in bins]
-    levels, ratios = np.array(points or [(0, 1)], np.float32).T
+    levels, ratios = np.array(points or [(np.float64(0), 1)], np.float32).T
     return levels, np.maximum(log_variance(ratios), typical)
 
 

@@ -51,7 +51,9 @@ def train(
 
     if len(layout.region_rows) > 1:
         spikes = spikes_of(case_of(fitted, model))
-        rates = usual_rates(spikes, np.median(fitted.genes.regional.df, axis=1, keepdims=True) - 1)
+        rates = usual_rates(
+            spikes, np.maximum(np.median(fitted.genes.regional.df, axis=1, keepdims=True) - 1, 1)
+        )
         cap = -special.ndtri(0.5 / max(float(spikes.n.sum()), c.FEWEST_GENES))
         model.shared = model.shared._replace(spikes=rates, spike_cap=float(cap))
         model.noise = model.noise._replace(spikes=own_deviates(spikes, rates, layout))
