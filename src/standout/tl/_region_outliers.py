@@ -108,10 +108,14 @@ def region_outliers(
     )
     for own in families:
         samples = np.flatnonzero((rows.of_sample >= own.start) & (rows.of_sample < own.stop))
-        qvalues[samples] = found = adjust(np.abs(pvalues[first[own]]))[rows.of_sample[samples] - own.start]
-        calls[samples] = signs = np.where(found <= fdr, np.sign(pvalues[samples]), 0)
-        kinds[samples] = np.where(signs, across[study.cohort.subjects.codes[samples]] == signs, -1)
-    np.abs(pvalues, out=pvalues)
+        signed = pvalues[first[own]]
+        places, sizes = rows.of_sample[samples] - own.start, np.abs(signed)
+        found = adjust(sizes)
+        pvalues[samples], qvalues[samples] = sizes[places], found[places]
+        calls[samples], kinds[samples] = 0, -1
+        called, genes = np.divmod(np.flatnonzero((found <= fdr)[places]), adata.n_vars)
+        calls[samples[called], genes] = signs = np.where(np.signbit(signed[places[called], genes]), -1, 1)
+        kinds[samples[called], genes] = across[study.cohort.subjects.codes[samples[called]], genes] == signs
     result = Result(
         scored.status,
         calls,
