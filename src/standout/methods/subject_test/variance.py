@@ -65,7 +65,13 @@ def learn_prior(variance: Values, df: Values, level: Values, clear: Mask) -> Pri
     """Genes near their floor are all alike, so only the `clear` ones say how much genes differ."""
     prior = fit_prior(variance, df, level, c.MOST_PRIOR_DF)
     if c.FEWEST_GENES <= np.count_nonzero(clear) < len(clear):
-        return prior._replace(df=fit_prior(variance[clear], df[clear], level[clear], c.MOST_PRIOR_DF).df)
+        own = fit_prior(variance[clear], df[clear], level[clear], c.MOST_PRIOR_DF)
+        # A prior's scale goes with its df: that of a weak one lies far below the mean variance.
+        shift = np.log(own.at(level[clear]) / prior.at(level[clear])).mean()
+        low = prior.knots < own.knots[0]
+        return Prior(
+            np.append(prior.knots[low], own.knots), np.append(prior.logs[low] + shift, own.logs), own.df
+        )
     return prior
 
 
