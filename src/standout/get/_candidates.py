@@ -20,16 +20,17 @@ def candidates(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataF
     adata
     key
     positions
-        Add each gene's column number as `position`, which tells genes of the same name apart.
+        Add each gene's column number as `position`, which tells genes of the same name apart. It is -1
+        for a candidate that is not in the data.
 
     Returns
     -------
     pandas.DataFrame
         `subject`, `gene`, `symbol`, the `expected_direction`, and the `variant`, `consequence`, `zygosity`
-        and
-        `hgvs` that were given. Then `observed` and `expected`, in the units of the input; `pvalue`, one-sided
-        where a direction is expected; `qvalue`, among the subject's candidates; and whether it is `called`.
-        It is empty unless `candidates=` was a mapping or a table.
+        and `hgvs` that were given. Then `observed` and `expected`, in the units of the input; `pvalue`,
+        one-sided where a direction is expected; `qvalue`, among the subject's candidates; and whether it is
+        `called`. A candidate that is not in the data keeps the names given, and has NaN for each value.
+        The table is empty unless `candidates=` was a mapping or a table.
 
     Examples
     --------
@@ -38,10 +39,12 @@ def candidates(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataF
     >>> table = so.get.candidates(adata, "subject_outliers")
     """
     stored = Stored(adata, key)
-    table = candidate_rows(stored)
+    table = _with_absent(stored)
     genes = table["position"].to_numpy()
-    table.insert(1, "gene", adata.var_names[genes])
-    table.insert(2, "symbol", symbol_labels(adata, genes))
+    names = {"gene": adata.var_names[genes], "symbol": symbol_labels(adata, genes)}
+    for place, (name, own) in enumerate(names.items(), 1):
+        given = table.pop(f"absent_{name}") if f"absent_{name}" in table else ""
+        table.insert(place, name, own.astype(str).where(genes >= 0, given))
     table = table.assign(called=table["qvalue"] <= stored.parameters["fdr"]).sort_values(
         ["qvalue", "pvalue"], ignore_index=True
     )
@@ -50,6 +53,10 @@ def candidates(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataF
 
 def candidate_rows(stored: Stored) -> pd.DataFrame:
     """The stored table, for the subjects and genes that the object holds now."""
+    return _with_absent(stored).loc[lambda table: table["position"] >= 0]
+
+
+def _with_absent(stored: Stored) -> pd.DataFrame:
     if "candidates" not in stored.record:
         blank = {
             "subject": str,
@@ -69,9 +76,9 @@ def candidate_rows(stored: Stored) -> pd.DataFrame:
     genes = pd.DataFrame(
         {"gene": np.asarray(stored.read("var", "number")), "position": np.arange(stored.adata.n_vars)}
     )
-    table = table.merge(subjects).merge(genes)
+    table = table.merge(subjects).merge(pd.concat([genes, pd.DataFrame({"gene": [-1], "position": -1})]))
     table = table.assign(subject=table["label"]).rename(columns={"direction": "expected_direction"})
-    details = [name for name in DETAILS if name in table]
+    details = [name for name in (*DETAILS, "absent_gene", "absent_symbol") if name in table]
     return table[
         ["subject", "expected_direction", *details, "observed", "expected", "pvalue", "qvalue", "position"]
     ]

@@ -123,7 +123,7 @@ def _with_candidates(table: pd.DataFrame, stored: Stored, subject: str) -> pd.Da
     from standout.methods.subject_test.decide import detectable_fold
 
     own = candidates(stored.adata, stored.key, positions=True).set_index("position")
-    own = own[own["subject"] == subject]
+    own = own[(own["subject"] == subject) & (own.index >= 0)]
     table = _with(
         table.drop(columns=own.columns.difference([*LEADING]), errors="ignore"), own.drop(columns="subject")
     )

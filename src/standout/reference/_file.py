@@ -16,11 +16,43 @@ from standout._version import __version__
 from standout.errors import StandoutError, require
 from standout.methods.subject_test.newcomers import Fitted
 from standout.methods.subject_test.parameters import Genes, Loadings, Pools, Shared
+from standout.model.subjects import saved
 from standout.model.subjects.covariates import Covariate
-from standout.model.subjects.saved import Extras, Reference
+from standout.model.subjects.saved import Extras
 
 KEY = "standout_reference"
 FORMAT_VERSION = 1
+
+
+class Reference(saved.Reference):
+    """Each gene's parameters in a cohort, against which new subjects are scored.
+
+    Make one with `so.reference.fit` or `so.reference.read`, and pass it to `so.tl.subject_outliers` as
+    `against=`. It holds no sample's values or name.
+
+    Attributes
+    ----------
+    genes
+        The genes' IDs, as the index, and their `symbol`.
+    regions
+        The regions that a new subject may have.
+    n_subjects
+        The subjects that it was fitted on.
+    scale
+        The scale of their values.
+    covariates
+        The columns of `obs` that a new subject needs.
+    """
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write it as h5ad, for `so.reference.read`.
+
+        Parameters
+        ----------
+        path
+            A name that ends in .h5ad.
+        """
+        write(self, path)
 
 
 def write(reference: Reference, path: str | os.PathLike[str]) -> None:
@@ -52,11 +84,11 @@ def write(reference: Reference, path: str | os.PathLike[str]) -> None:
     record = {
         "format": FORMAT_VERSION,
         "standout_version": __version__,
-        "checksum": zlib.crc32(matrix),
         "regions": reference.regions.to_numpy(object),
         "n_subjects": reference.n_subjects,
         "scale": reference.scale,
         "offset": reference.offset,
+        "pseudocount": reference.pseudocount,
         "detected": np.array(reference.detected or [], float),
         "likeness": reference.likeness,
         "projection": reference.projection,
@@ -72,7 +104,9 @@ def write(reference: Reference, path: str | os.PathLike[str]) -> None:
     }
     parameter = pd.Categorical(np.repeat(list(rows), [len(values) for values in rows.values()]))
     obs = pd.DataFrame({"parameter": parameter}, np.arange(len(matrix)).astype(str))
-    io.write(ad.AnnData(matrix, obs=obs, var=reference.genes, uns={KEY: record}), path)
+    adata = ad.AnnData(matrix, obs=obs, var=reference.genes, uns={KEY: record})
+    adata.uns[KEY]["checksum"] = _checksum(adata)
+    io.write(adata, path)
 
 
 def read(path: str | os.PathLike[str]) -> Reference:
@@ -111,7 +145,7 @@ def read(path: str | os.PathLike[str]) -> Reference:
             "Upgrade to read it.",
         )
         require(
-            zlib.crc32(np.ascontiguousarray(adata.X)) == record["checksum"],
+            _checksum(adata) == record["checksum"],
             f"The reference {path} is damaged, or was changed after it was written.",
         )
         return _reference(adata, record)
@@ -119,6 +153,23 @@ def read(path: str | os.PathLike[str]) -> Reference:
         if isinstance(error, StandoutError):
             raise
         raise StandoutError(f"The reference {path} is damaged: it lacks a usable {error}.") from error
+
+
+def _checksum(adata: ad.AnnData) -> int:
+    """Of the content, whichever types of text and number a version of anndata gives back."""
+
+    def parts(value: Any) -> Iterator[bytes]:
+        if isinstance(value, Mapping):
+            for name in sorted(value.keys() - {"checksum"}):
+                yield from parts(value[name])
+        elif (array := np.asarray(value)).dtype.kind in "OUT":
+            yield "\n".join(map(str, array.ravel().tolist())).encode()
+        else:
+            yield array.astype("<f8").tobytes()
+
+    rest = adata.obs["parameter"], adata.var_names, adata.var["symbol"], adata.uns[KEY]
+    of_matrix = zlib.crc32(np.ascontiguousarray(adata.X, "<f4"))
+    return zlib.crc32(b"".join(part for value in rest for part in parts(value)), of_matrix)
 
 
 def _reference(adata: ad.AnnData, record: Mapping[str, Any]) -> Reference:
@@ -135,6 +186,7 @@ def _reference(adata: ad.AnnData, record: Mapping[str, Any]) -> Reference:
         scale=record["scale"],
         covariates=[Covariate(**own | {"levels": list(own["levels"])}) for own in covariates],
         offset=float(record["offset"]),
+        pseudocount=float(record["pseudocount"]),
         detected=tuple(record["detected"].tolist()) or None,
         likeness=record["likeness"],
         projection=record["projection"],

@@ -24,9 +24,11 @@ from standout.model.subjects.cohort import cohort_study
 from standout.model.subjects.options import PARAMETERS, as_list
 from standout.model.subjects.panels import CohortPanel
 from standout.model.subjects.reader import Reader
-from standout.model.subjects.saved import Extras, Reference, likeness
+from standout.model.subjects.resemblance import likeness
+from standout.model.subjects.saved import Extras
 from standout.model.subjects.study import Study
 from standout.numerics.fdr import adjust
+from standout.reference._file import Reference
 
 FEWEST_SUBJECTS = 6  # The parameters of fewer would nearly give their values away.
 
@@ -125,6 +127,7 @@ def fit(
         scale=study.expression.scale.name,
         covariates=study.covariates,
         offset=study.reader.offset,
+        pseudocount=study.expression.scale.offset,
         detected=study.expression.scale.detected,
         likeness=_likeness(study, panel, genes, training),
         projection=projection,

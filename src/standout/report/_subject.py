@@ -81,9 +81,11 @@ class Subject:
 def _candidates(adata: AnnData, finding: Finding, table: pd.DataFrame, label: str) -> pd.DataFrame:
     """The rows of the subject's own candidates, or of a list that holds for all, with a `result`."""
     if "candidate" in table:
-        own = candidates(adata, finding).set_index(["subject", "position"])[["qvalue", "result"]]
-        own = own[own.index.get_level_values("subject") == label].droplevel("subject")
-        return own.join(table.drop(columns="qvalue").set_index("position"))
+        own = candidates(adata, finding).set_index("position")
+        own = own[own["subject"] == label]
+        ranked = table.drop(columns="qvalue").set_index("position")
+        measured = own.loc[own.index >= 0, ["qvalue", "result"]].join(ranked)
+        return pd.concat([measured, own[own.index < 0]])
     names = finding.about.parameters.get("candidates") or []
     is_named = table["gene"].isin(names) | table["symbol"].isin(names)
     rows = table[is_named | (table["qvalue"].notna() & bool(names))]

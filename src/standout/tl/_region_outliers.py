@@ -1,6 +1,5 @@
 """Outliers in single regions."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,9 +12,9 @@ from standout.model.labels import Grouping
 from standout.model.store import Result, store
 from standout.model.subjects.calling import make_calls
 from standout.model.subjects.fitting import fit_for_regions
-from standout.model.subjects.options import PARAMETERS, opened
-from standout.model.subjects.saved import Reference
+from standout.model.subjects.options import PARAMETERS
 from standout.numerics.fdr import adjust
+from standout.tl._against import Against, opened
 
 KINDS = ("unconfirmed", "confirmed")
 
@@ -28,7 +27,7 @@ def region_outliers(
     region: str | None = "region",
     group: str | None = None,
     reference: str | None = None,
-    against: Reference | str | os.PathLike[str] | None = None,
+    against: Against = None,
     batch: str | None = None,
     covariates: Sequence[str] | None = None,
     n_factors: int | None = None,

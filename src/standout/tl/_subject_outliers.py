@@ -1,6 +1,5 @@
 """The recommended subject test."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -12,8 +11,8 @@ from standout.model.store import store
 from standout.model.subjects.calling import make_calls
 from standout.model.subjects.candidates import Candidates, candidate_table, is_per_subject, listed_genes
 from standout.model.subjects.fitting import fit_for_subjects
-from standout.model.subjects.options import PARAMETERS, as_list, opened
-from standout.model.subjects.saved import Reference
+from standout.model.subjects.options import PARAMETERS, as_list
+from standout.tl._against import Against, opened
 from standout.tl._subject_result import subject_result
 
 
@@ -25,7 +24,7 @@ def subject_outliers(
     region: str | None = "region",
     group: str | None = None,
     reference: str | None = None,
-    against: Reference | str | os.PathLike[str] | None = None,
+    against: Against = None,
     batch: str | None = None,
     covariates: Sequence[str] | None = None,
     n_factors: int | None = None,

@@ -84,7 +84,8 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
     rank_by = ["kind", "-priority", "pvalues", "-score"]
     if (table := decision.candidates) is not None:
         backed = np.zeros(decision.calls.shape, bool)
-        backed[table["subject"], table["gene"]] = table["qvalue"] <= fdr
+        found = table[table["qvalue"] <= fdr]
+        backed[found["subject"], found["gene"]] = True
         called["basis"] = np.where(is_called, ~backed[:, genes], -1).astype(np.int8)
         labels["basis"], rank_by = BASES, ["basis", *rank_by]
         # Numbers, not names, so that the table survives renaming and subsetting.
@@ -147,7 +148,8 @@ def _typical(values: Values, observed: Values, study: Study) -> float:
 
 
 def _candidate_columns(table: pd.DataFrame, study: Study, scored: Scored) -> dict[str, Any]:
-    observed, expected = _levels(study, scored, (table["subject"].to_numpy(), table["gene"].to_numpy()))
+    cells = table["subject"].to_numpy(), table["gene"].to_numpy()
+    observed, expected = (np.where(cells[1] < 0, np.nan, part) for part in _levels(study, scored, cells))
     table = table.astype({"subject": np.int32, "gene": np.int32})
     table = table.assign(direction=DIRECTIONS[table["direction"]], observed=observed, expected=expected)
     return {

@@ -72,10 +72,11 @@ def make_calls(
     genome_wide = qvalues <= fdr
     calls = genome_wide.copy()
     if candidates is not None:
-        cells = candidates["subject"].to_numpy(), candidates["gene"].to_numpy()
-        directions, errors = candidates["direction"].to_numpy(), scored.error[cells[1]]
+        measured = candidates[candidates["gene"] >= 0]
+        cells = measured["subject"].to_numpy(), measured["gene"].to_numpy()
+        directions, errors = measured["direction"].to_numpy(), scored.error[cells[1]]
         sided, own = decide.candidate_qvalues(scored.pvalues[cells], directions, errors, cells[0])
-        candidates = candidates.assign(pvalue=sided, qvalue=own)
+        candidates = candidates.join(pd.DataFrame({"pvalue": sided, "qvalue": own}, measured.index))
         calls[cells] |= own <= fdr
     genes = np.flatnonzero(calls.any(axis=0))
     recurrent = decide.recurrent(

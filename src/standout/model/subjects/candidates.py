@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from standout._settings import log
 from standout.errors import listing, require
-from standout.model.gene_names import find_column, match_genes
+from standout.model import human_genes
+from standout.model.gene_names import find_column, human_rows, match_genes
 from standout.model.labels import Grouping
 
 Candidates: TypeAlias = Iterable[str] | Mapping[str, Any] | pd.DataFrame
@@ -36,16 +37,22 @@ def is_per_subject(candidates: Candidates | None) -> bool:
 
 def listed_genes(adata: AnnData, names: Iterable[str]) -> NDArray[np.intp]:
     found = match_genes(names, adata.var)
-    _report(len(found.genes), found.unmatched)
+    _report(bool(len(found.genes)), found.unmatched)
     return np.unique(found.genes)
 
 
 def candidate_table(adata: AnnData, subjects: Grouping, candidates: Any) -> pd.DataFrame:
     """A row for each `subject` and `gene`, both as positions, with the expected `direction` and the variants.
 
-    Several variants of one gene are joined, and expect a direction if those that have one agree.
+    Several variants of one gene are joined, and expect a direction if those that have one agree. A gene
+    that is not in the data is -1, and keeps the names given as `absent_gene` and `absent_symbol`.
     """
     table = _as_table(candidates, subjects)
+    table = table.assign(
+        gene=table["gene"].mask(table["gene"] == "", table["symbol"]),
+        symbol=table["symbol"].mask(table["symbol"] == "", table["gene"]),
+    )
+    table = table[table["gene"] != ""]
     subject = subjects.labels.get_indexer(table["subject"])
     require(
         table.empty or (subject >= 0).any(),
@@ -61,21 +68,30 @@ def candidate_table(adata: AnnData, subjects: Grouping, candidates: Any) -> pd.D
     first = match_genes(table["gene"], adata.var)
     left = np.setdiff1d(np.arange(len(table)), first.names)
     second = match_genes(table["symbol"].iloc[left], adata.var)
+    absent = table.iloc[np.delete(left, second.names)]
     table = table.iloc[np.concatenate([first.names, left[second.names]])].assign(
         gene=np.concatenate([first.genes, second.genes])
     )
     if len(subject):
-        _report(len(table), second.unmatched)
-    pairs = table.groupby(["subject", "gene"])
+        # A patient's few candidates may all be silent in the tissue. Other names that all miss are a mistake.
+        _report(bool(len(table)) or _are_known(absent, adata), absent["symbol"].unique().tolist())
+    keys = ["subject", "gene"]
+    if len(absent):
+        absent = absent.assign(gene=-1, absent_gene=absent["gene"], absent_symbol=absent["symbol"])
+        table = pd.concat([table.assign(absent_gene="", absent_symbol=""), absent], ignore_index=True)
+        keys += ["absent_gene", "absent_symbol"]
+    pairs = table.groupby(keys)
     joined = pairs[[name for name in DETAILS if name in table]].first()
-    if (several := table[table.duplicated(["subject", "gene"], keep=False)]).size and joined.size:
-        joined.update(
-            several.groupby(["subject", "gene"])[list(joined)].agg(
-                lambda texts: "; ".join(filter(None, texts))
-            )
-        )
+    if (several := table[table.duplicated(keys, keep=False)]).size and joined.size:
+        joined.update(several.groupby(keys)[list(joined)].agg(lambda texts: "; ".join(filter(None, texts))))
     direction = pairs["direction"].min().clip(upper=0) + pairs["direction"].max().clip(lower=0)
     return joined.assign(direction=direction.astype(np.int8)).reset_index()
+
+
+def _are_known(absent: pd.DataFrame, adata: AnnData) -> bool:
+    """Whether some are human genes, as those of the data are."""
+    names = pd.Index([*absent["gene"], *absent["symbol"]])
+    return bool((human_genes.rows_of(names) >= 0).any() and (human_rows(adata.var) >= 0).any())
 
 
 def _as_table(candidates: Any, subjects: Grouping) -> pd.DataFrame:
@@ -120,9 +136,9 @@ def _text(value: Any) -> str:
     )
 
 
-def _report(n_matched: int, unmatched: list[str]) -> None:
+def _report(is_usable: bool, unmatched: list[str]) -> None:
     require(
-        n_matched, f"None of the candidates is a gene's ID or symbol: {listing(unmatched) or 'none given'}."
+        is_usable, f"None of the candidates is a gene's ID or symbol: {listing(unmatched) or 'none given'}."
     )
     if unmatched:
         log.warning(f"These candidates are not among the genes: {listing(unmatched)}.")

@@ -1,6 +1,5 @@
 """From the subject test's options to a study that is ready to be scored."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -84,15 +83,3 @@ def prepare(
         fitting["covariates"] = [covariate.column for covariate in against.covariates] or None
     described = {"exclude_flagged": exclude_flagged, "against": None if against is None else repr(against)}
     return study, cohort.parameters | fitting | shared | described
-
-
-def opened(against: Reference | str | os.PathLike[str] | None) -> Reference | None:
-    if against is None or isinstance(against, Reference):
-        return against
-    require(
-        isinstance(against, str | os.PathLike),
-        f"against must be a reference from so.reference, not {type(against).__name__}.",
-    )
-    from standout.reference import read
-
-    return read(against)

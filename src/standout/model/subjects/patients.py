@@ -1,35 +1,28 @@
 """New subjects against a saved reference: matching them to it, and refusing those that it does not suit."""
 
-import dataclasses
-
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from standout._settings import log
-from standout.errors import StandoutError, listing, option, require
+from standout.errors import listing, option, require
 from standout.methods.subject_test.constants import FEWEST_GENES
 from standout.methods.subject_test.eligibility import spanned
-from standout.methods.subject_test.layout import Codes, Values
+from standout.methods.subject_test.layout import Codes
 from standout.model import workers
 from standout.model.design import Cohort
-from standout.model.expression import Expression
 from standout.model.gene_names import ids_of, match_genes, symbols_of
-from standout.model.scale import Block, Scale
 from standout.model.sex import infer_sex
 from standout.model.subjects.by_sex import levels_when_on
 from standout.model.subjects.cohort import seat
 from standout.model.subjects.panels import SavedPanel, genes_of
-from standout.model.subjects.reader import Data
-from standout.model.subjects.saved import Reference, likeness
+from standout.model.subjects.patient_scale import patient_expression
+from standout.model.subjects.resemblance import check_levels, check_noise
+from standout.model.subjects.saved import Reference
 from standout.model.subjects.study import NO_VALUES, Study
 
 FEWEST_SHARED = 0.25  # Of the genes that place a subject. With fewer, its hidden factors are guesses.
-LEAST_LIKENESS = 0.8  # Of a member's correlation with the genes' levels. Other tissues fall below it.
-SLOPES = (0.75, 1.33)  # On those levels. A natural logarithm read as log2 gives 0.69.
-MOST_NOISE = 8.0  # Times a member's.
-LEVELS_TELL = 0.5  # Below this correlation, the values are ratios or z-scores, whose levels say nothing.
-FAR_BETTER = 0.5  # Another region leaves this share of the unexplained variance, or less.
+MOSTLY_SAME = 0.9  # With this share of identical names, the species is the same.
 NO_REGION = "it has no values, or its region is not in the reference"
 
 
@@ -42,7 +35,7 @@ def patient_study(
     batch: str | None,
     by_sex: bool,
     layer: str | None,
-    scale: str | Scale,
+    scale: str,
 ) -> Study:
     positions, region_codes = _match_genes(adata, reference), _match_regions(cohort, reference)
     missing = [covariate.column for covariate in reference.covariates if covariate.column not in adata.obs]
@@ -52,7 +45,7 @@ def patient_study(
     )
     genes = np.flatnonzero((positions >= 0) & reference.extras.training[positions])
     genes = genes[np.argsort(positions[genes], kind="stable")]
-    expression = _expression(adata, reference, genes, positions[genes], region_codes, layer, scale)
+    expression = patient_expression(adata, reference, genes, positions[genes], region_codes, layer, scale)
     on = levels_when_on(reference.fitted.genes.baseline, reference.extras.by_sex, positions, region_codes)
     study = Study.of(
         adata,
@@ -65,7 +58,7 @@ def patient_study(
         batch=batch,
         sexes=infer_sex(adata, cohort, expression, on) if by_sex else None,
         by_sex=np.where(positions >= 0, reference.extras.by_sex[:, positions], np.float32(np.nan)),
-        offset=reference.offset,
+        offset=reference.offset or expression.scale.offset,
     )
     study.positions = positions
     data = study.reader.read(expression.take(genes), study.by_sex[:, genes])
@@ -74,17 +67,11 @@ def patient_study(
     require(
         study.used.any(), f"No sample can be tested, since {'; '.join(set(study.left_out)) or NO_VALUES}."
     )
-    _check_likeness(study, data, reference, positions[genes])
+    check_levels(study, data, reference, positions[genes])
     with workers.one_blas_thread():
         share = len(genes) / np.count_nonzero(positions >= 0)
         newcomers = seat(study, study.used, data, genes_of(reference.fitted, positions[genes]), share)
-    if (unlike := study.checks["odd_score"] > MOST_NOISE).any():
-        raise StandoutError(
-            f"{study.names(unlike)} cannot be judged by this reference: the noise around the "
-            "expected values is "
-            f"{np.nanmax(study.checks['odd_score']):.0f} times its members'. Check the tissue, the "
-            f"assay and {option('scale')}."
-        )
+    newcomers = check_noise(study, newcomers, reference)
     study.panels.append(SavedPanel(reference.fitted, newcomers))
     study.announce()
     return study
@@ -92,18 +79,18 @@ def patient_study(
 
 def _match_genes(adata: AnnData, reference: Reference) -> Codes:
     """Each gene's place in the reference, or -1."""
-    positions = np.full(adata.n_vars, -1)
-    if adata.var_names.equals(reference.genes.index):
+    known = reference.genes.index
+    if adata.var_names.equals(known):
         return np.arange(adata.n_vars)
-    if reference.genes.index.is_unique:
-        positions = reference.genes.index.get_indexer(adata.var_names)
-    if (positions >= 0).mean() < 0.9:
+    positions = np.full(adata.n_vars, -1)
+    _pair(positions, *_same_names(adata.var_names, known))
+    if (positions >= 0).mean() < MOSTLY_SAME:
         _require_same_species(symbols_of(adata.var), symbols_of(reference.genes))
-        for names in (ids_of(adata.var), symbols_of(adata.var)):
-            left = np.flatnonzero(positions < 0)
-            found = match_genes(names[left], reference.genes).closest(len(left))
-            positions[left] = np.where(np.isin(found, positions), -1, found)
-    positions[pd.Index(positions).duplicated()] = -1
+    for names_of in (ids_of, symbols_of):
+        left = np.flatnonzero(positions < 0)
+        if len(left) and np.count_nonzero(positions >= 0) < len(known):
+            found = match_genes(names_of(adata.var)[left], reference.genes)
+            _pair(positions, left[found.names], found.genes)
     needed = reference.extras.training
     shared = np.count_nonzero(needed[positions[positions >= 0]])
     require(
@@ -115,6 +102,20 @@ def _match_genes(adata: AnnData, reference: Reference) -> Codes:
     )
     log.info(f"{np.count_nonzero(positions >= 0):,} of {adata.n_vars:,} genes are in the reference.")
     return positions
+
+
+def _same_names(names: pd.Index, known: pd.Index) -> tuple[Codes, Codes]:
+    ours, theirs = (pd.DataFrame({"name": own, "place": np.arange(len(own))}) for own in (names, known))
+    pairs = ours.merge(theirs, on="name")
+    return pairs["place_x"].to_numpy(), pairs["place_y"].to_numpy()
+
+
+def _pair(positions: Codes, genes: Codes, places: Codes) -> None:
+    """Enter the free pairs that are one to one. A gene judged by another probe's level would be a hit."""
+    free = ~np.isin(places, positions)
+    genes, places = genes[free], places[free]
+    alone = (np.bincount(genes)[genes] == 1) & (np.bincount(places)[places] == 1)
+    positions[genes[alone]] = places[alone]
 
 
 def _require_same_species(ours: pd.Index, theirs: pd.Index) -> None:
@@ -153,57 +154,6 @@ def _match_regions(cohort: Cohort, reference: Reference) -> Codes:
     return found[cohort.regions.codes]
 
 
-def _expression(
-    adata: AnnData,
-    reference: Reference,
-    genes: Codes,
-    positions: Codes,
-    regions: Codes,
-    layer: str | None,
-    scale: str | Scale,
-) -> Expression:
-    """On the reference's scale unless told otherwise, with each sample's depth relative to the reference."""
-    name = reference.scale if scale == "auto" else scale.name if isinstance(scale, Scale) else scale
-    require(
-        (name == "counts") == (reference.scale == "counts"),
-        f"The reference was fitted on the scale {reference.scale!r}, and these values are {name!r}. "
-        "Counts can be compared only with counts.",
-    )
-    expression = Expression(adata, layer=layer, scale=name)
-    own = expression.scale
-    logged_offset = own.offset if own.offset or not reference.offset else 0.0
-    settled = dataclasses.replace(
-        own,
-        offset=logged_offset if own.is_logarithmic else reference.offset,
-        reason="as the reference" if scale == "auto" else own.reason,
-    )
-    if own.is_logarithmic and not own.offset:
-        settled = dataclasses.replace(settled, offset=reference.offset)
-    if reference.detected and name == reference.scale and not own.detected:
-        settled = dataclasses.replace(settled, detected=reference.detected)
-    if name in ("counts", "intensity") and own.size_factors is not None:
-        sample = Block(expression.take(genes).raw, dataclasses.replace(settled, size_factors=None))
-        depth = _depth(sample, reference, positions, regions) * np.sign(own.size_factors)
-        limits = None if own.limits is None else own.limits + np.log2(own.size_factors / depth)
-        settled = dataclasses.replace(settled, size_factors=depth, limits=limits)
-    expression.scale = settled
-    return expression
-
-
-def _depth(sample: Block, reference: Reference, positions: Codes, regions: Codes) -> Values:
-    """The median ratio to the reference's levels, in the better-expressed half of the genes."""
-    level, measurement = (
-        reference.fitted.genes.baseline.level[:, positions],
-        reference.fitted.shared.measurement,
-    )
-    usual = measurement.reads(level) if measurement.counts else np.exp2(level)
-    depth = np.ones(len(regions))
-    for row, (values, region) in enumerate(zip(sample.linear(), regions, strict=True)):
-        genes = (values > 0) & (usual[region] > 0) & (usual[region] >= np.median(usual[region]))
-        depth[row] = np.median(values[genes] / usual[region, genes]) if genes.any() else np.nan
-    return depth
-
-
 def _leave_out_other_categories(study: Study, reference: Reference) -> None:
     layout, samples = study.layout, study.reader.rows.first_samples
     for region, rows in layout.region_rows.items():
@@ -223,46 +173,3 @@ def _leave_out_other_categories(study: Study, reference: Reference) -> None:
                 or "such covariates"
             )
             study.left_out[row] = f"no subject of the reference has {which}"
-
-
-def _check_likeness(study: Study, data: Data, reference: Reference, positions: Codes) -> None:
-    """Notes each row's `likeness`: its correlation with the genes' levels, over a typical member's."""
-    baseline, region = reference.fitted.genes.baseline, study.layout.region
-    levels = np.where(baseline.n[:, positions] > 0, baseline.level[:, positions], np.nan)
-    logs = reference.fitted.shared.measurement.to_log(data.values)
-    correlations, slopes = np.transpose([likeness(logs, level) for level in levels], (1, 2, 0))
-    rows = np.arange(len(region))
-    own, slope, tells = (
-        correlations[rows, region],
-        slopes[rows, region],
-        reference.likeness[region] > LEVELS_TELL,
-    )
-    study.checks["likeness"] = np.where(tells, own / reference.likeness[region], np.nan).astype(np.float32)
-    if len(positions) < FEWEST_GENES:
-        return
-    best = np.nan_to_num(correlations).argmax(axis=1)
-    for row in np.flatnonzero(tells & study.used):
-        name, label = study.names(rows == row), reference.regions[region[row]]
-        as_scale = (
-            f"The values were read as {study.expression.scale.name!r}; if they are not, pass "
-            f"{option('scale')}."
-        )
-        require(
-            1 - correlations[row, best[row]] ** 2 >= FAR_BETTER * (1 - own[row] ** 2),
-            f"{name} is labelled {label!r}, but resembles the reference's "
-            f"{reference.regions[best[row]]!r} far more. "
-            "Check its tissue.",
-        )
-        require(
-            study.checks["likeness"][row] >= LEAST_LIKENESS,
-            f"{name} does not resemble the reference: its correlation with the genes' levels is "
-            f"{own[row]:.2f}, "
-            f"and a member's {reference.likeness[region[row]]:.2f}. Is it of another tissue or "
-            f"species? {as_scale}",
-        )
-        stretch = slope[row] / study.checks["likeness"][row]
-        require(
-            SLOPES[0] <= stretch <= SLOPES[1],
-            f"{name} seems to be on another scale than the reference: its values span {stretch:.2g} "
-            f"times as much. {as_scale}",
-        )

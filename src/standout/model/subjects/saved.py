@@ -1,9 +1,7 @@
 """A reference that outlives its cohort."""
 
-import functools
-import os
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,9 +14,7 @@ from standout.model.subjects.covariates import Covariate
 
 
 class Extras(NamedTuple):
-    """Per-gene arrays beside the fit's: `by_sex.expectations`, the genes that place a newcomer, FDR
-    weights.
-    """
+    """For each gene: `by_sex.expectations`, whether it places a newcomer, and its weight in the FDR."""
 
     by_sex: Values
     training: Mask
@@ -28,31 +24,15 @@ class Extras(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Reference:
-    """Each gene's parameters in a cohort, against which new subjects are scored.
-
-    Make one with `so.reference.fit` or `so.reference.read`, and pass it to `so.tl.subject_outliers` as
-    `against=`. It holds no sample's values or name.
-
-    Attributes
-    ----------
-    genes
-        The genes' IDs, as the index, and their `symbol`.
-    regions
-        The regions that a new subject may have.
-    n_subjects
-        The subjects that it was fitted on.
-    scale
-        The scale of their values.
-    covariates
-        The columns of `obs` that a new subject needs.
-    """
+    """Each gene's parameters in a cohort. `so.reference.Reference` adds the file, and documents it."""
 
     genes: pd.DataFrame
     regions: pd.Index
     n_subjects: int
     scale: str
     covariates: list[Covariate]
-    offset: float
+    offset: float  # What the test adds before logarithms.
+    pseudocount: float  # The `Scale.offset` of the members' values.
     detected: tuple[float, float] | None
     likeness: Values  # For each region, a typical member's correlation with the genes' levels.
     projection: NDArray[np.float64]  # For each region, onto the covariates that its members span.
@@ -66,28 +46,3 @@ class Reference:
             f"Reference of {self.n_subjects:,} subjects: {len(self.genes):,} genes in {regions} "
             f"({self.scale})"
         )
-
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Write it as h5ad, for `so.reference.read`.
-
-        Parameters
-        ----------
-        path
-            A name that ends in .h5ad.
-        """
-        from standout.reference import write
-
-        write(self, path)
-
-
-def likeness(logs: Values, level: Values) -> tuple[Values, Values]:
-    """Each row's correlation with the genes' levels, and its slope on them. NaN is left out."""
-    seen = ~np.isnan(logs + level)
-    mean: Any = functools.partial(np.sum, axis=1, keepdims=True, where=seen)
-    count = np.maximum(seen.sum(axis=1, keepdims=True), 1)
-    own, usual = (
-        part - mean(np.broadcast_to(part, logs.shape)) / count for part in (logs.astype(float), level)
-    )
-    with np.errstate(invalid="ignore", divide="ignore"):
-        slope = mean(own * usual) / mean(usual**2)
-        return (slope * np.sqrt(mean(usual**2) / mean(own**2)))[:, 0], slope[:, 0]
