@@ -107,3 +107,19 @@ def test_the_commands_take_one_column_without_a_sample_sheet(tmp_path, monkeypat
     run("report", "out/results.h5ad", "--subject", "P0_r0", "-o", "patient.html")
     assert "SILENT1" in (tmp_path / "patient.html").read_text("utf-8")
     assert so.get.candidates(so.read("out/results.h5ad"), KEY)["called"].tolist() == [True, False]
+
+
+def test_the_command_takes_a_batch_and_joins_variants_with_candidates(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    patients, reference = split("counts", 3)
+    reference.write("reference.h5ad")
+    patients.obs["run"] = "new"
+    so.write(patients, "patients.h5ad")
+    (tmp_path / "variants.csv").write_text(f"subject,gene,consequence\nP0,GEN{LOST}X,stop_gained\n")
+    (tmp_path / "genes.csv").write_text("subject,gene,direction\nP1,GEN900X,up\n")
+    given = ["--batch", "run", "--variants", "variants.csv", "--candidates", "genes.csv", "--no-report"]
+    run("subjects", "patients.h5ad", "--against", "reference.h5ad", "-o", "out", *given)
+    result = so.read("out/results.h5ad")
+    table = so.get.candidates(result, KEY)[["subject", "expected_direction", "consequence", "called"]]
+    assert table.to_numpy().tolist() == [["P0", "down", "stop_gained", True], ["P1", "up", "", False]]
+    np.testing.assert_allclose(scores(result), scores(scored(patients, reference, batch="run")), atol=1e-3)

@@ -1,6 +1,7 @@
 """Whether new samples suit a saved reference: its tissue and scale, and that they are not its own members."""
 
 import numpy as np
+import pandas as pd
 
 from standout._settings import log
 from standout.errors import listing, option, require
@@ -30,6 +31,7 @@ OTHER_TISSUE = "it lacks the markers of its region in the reference"
 
 MOST_NOISE = 8.0  # Times a member's.
 LEAST_NOISE = 0.65  # New samples stay above 0.7. The hidden factors know a member's own noise.
+LEAST_NOISE_OF_ONE = 0.5  # Of a subject's many samples, one may be quiet by chance.
 
 
 def likeness(logs: Values, level: Values) -> tuple[Values, Values]:
@@ -128,7 +130,8 @@ def check_noise(study: Study, newcomers: Newcomers, reference: Reference) -> New
         f"expected values is {np.fmax.reduce(scores):.0f} times its members'. Check the tissue, the "
         f"assay and {option('scale')}.",
     )
-    quiet = np.unique(subject[scores < LEAST_NOISE])
+    of_subject = pd.Series(scores).groupby(subject).transform("median").to_numpy()
+    quiet = np.unique(subject[(of_subject < LEAST_NOISE) | (scores < LEAST_NOISE_OF_ONE)])
     study.checks["seems_member"] = is_member = np.isin(subject, quiet)
     if not len(quiet):
         return newcomers
