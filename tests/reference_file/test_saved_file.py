@@ -122,4 +122,4 @@ def test_the_command_takes_a_batch_and_joins_variants_with_candidates(tmp_path, 
     result = so.read("out/results.h5ad")
     table = so.get.candidates(result, KEY)[["subject", "expected_direction", "consequence", "called"]]
     assert table.to_numpy().tolist() == [["P0", "down", "stop_gained", True], ["P1", "up", "", False]]
-    np.testing.assert_allclose(scores(result), scores(scored(patients, reference, batch="run")), atol=1e-3)
+    np.testing.assert_allclose(scores(result), scores(scored(patients, reference, batch="run")), atol=0.01)

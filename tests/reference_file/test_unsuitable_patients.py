@@ -118,3 +118,20 @@ def test_real_tissues_are_told_apart_without_their_labels(shared, study, own, ot
     assert (so.get.samples(scored(adata[regions == own][:2], reference), KEY)["left_out"] == "").all()
     with stops("another tissue"):
         scored(adata[regions == other], reference)
+
+
+def test_members_that_vary_widely_widen_the_limits():
+    adata = cohort("log2")
+    stretch = np.exp(np.random.default_rng(0).normal(0, 0.15, adata.n_obs))
+    stretch[0] = 0.7
+    adata.X = adata.X * stretch[:, None].astype(np.float32)
+    reference = so.reference.fit(adata[N_PATIENTS:].copy(), scale="log2")
+    assert calls(scored(adata[:1], reference))[0, LOST] == -1
+
+
+def test_a_very_shallow_sample_is_no_other_tissue(shared):
+    adata = ad.read_h5ad(shared / "data" / "gtex_skin_yarn.h5ad")
+    adata = adata[adata.obs["region"].str.startswith("Cells")]
+    patients, rng = adata[:2].copy(), np.random.default_rng(0)
+    patients.X = rng.poisson(0.01 * patients.X * 2 ** rng.normal(0, 0.5, adata.n_vars)).astype(np.float32)
+    assert np.count_nonzero(calls(scored(patients, so.reference.fit(adata[2:].copy())))) <= 10

@@ -91,6 +91,7 @@ def write(reference: Reference, path: str | os.PathLike[str]) -> None:
         "pseudocount": reference.pseudocount,
         "detected": np.array(reference.detected or [], float),
         "likeness": reference.likeness,
+        "variety": reference.variety,
         "projection": reference.projection,
         "tally": reference.tally,
         "covariates": {
@@ -189,6 +190,7 @@ def _reference(adata: ad.AnnData, record: Mapping[str, Any]) -> Reference:
         pseudocount=float(record["pseudocount"]),
         detected=tuple(record["detected"].tolist()) or None,
         likeness=record["likeness"],
+        variety=record["variety"],
         projection=record["projection"],
         tally=record["tally"],
         fitted=Fitted(*(_built(kind, name, leaves) for name, kind in kinds.items())),

@@ -24,7 +24,7 @@ from standout.model.subjects.cohort import cohort_study
 from standout.model.subjects.options import PARAMETERS, as_list
 from standout.model.subjects.panels import CohortPanel
 from standout.model.subjects.reader import Reader
-from standout.model.subjects.resemblance import likeness
+from standout.model.subjects.resemblance import of_members
 from standout.model.subjects.saved import Extras
 from standout.model.subjects.study import Study
 from standout.numerics.fdr import adjust
@@ -120,6 +120,7 @@ def fit(
     projection = np.zeros((len(study.regions), *model.layout.design.shape[1:] * 2))
     for place, rows in model.layout.region_rows.items():
         projection[place] = np.linalg.pinv(model.layout.design[rows], 1e-6) @ model.layout.design[rows]
+    resemblance = _resemblance(study, panel, genes, training)
     return Reference(
         genes=pd.DataFrame({"symbol": symbols_of(adata.var).to_numpy(object)}, adata.var_names.rename(None)),
         regions=study.regions,
@@ -129,7 +130,8 @@ def fit(
         offset=study.reader.offset,
         pseudocount=study.expression.scale.offset,
         detected=study.expression.scale.detected,
-        likeness=_likeness(study, panel, genes, training),
+        likeness=resemblance[:, 0],
+        variety=resemblance[:, 1:],
         projection=projection,
         tally=decide.tally(pvalues),
         fitted=Fitted(genes, weights, model.shared, pools._replace(gene_weight=gene_weight)),
@@ -144,16 +146,11 @@ def _fit_block(
     return fitted.genes, loadings(fitted, panel.model), score_subjects(case_of(fitted, panel.model))
 
 
-def _likeness(study: Study, panel: CohortPanel, genes: Genes, training: Codes) -> Values:
-    data = study.reader.read(study.expression.take(training), study.by_sex[:, training]).take(
-        panel.members.rows
-    )
-    logs, typical = (
-        panel.model.shared.measurement.to_log(data.values),
-        np.zeros(len(study.regions), np.float32),
-    )
+def _resemblance(study: Study, panel: CohortPanel, genes: Genes, training: Codes) -> Values:
+    """Regions x the values of `of_members`."""
+    data = study.reader.read(study.expression.take(training), study.by_sex[:, training])
+    logs = panel.model.shared.measurement.to_log(data.values[panel.members.rows])
+    found = np.zeros((len(study.regions), 3), np.float32)
     for region, rows in panel.model.layout.region_rows.items():
-        typical[region] = np.median(
-            np.nan_to_num(likeness(logs[rows], genes.baseline.level[region, training])[0])
-        )
-    return typical
+        found[region] = of_members(logs[rows], genes.baseline.level[region, training])
+    return found

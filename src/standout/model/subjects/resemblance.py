@@ -6,7 +6,7 @@ import pandas as pd
 from standout._settings import log
 from standout.errors import listing, option, require
 from standout.methods.subject_test.baseline import PER_LN
-from standout.methods.subject_test.constants import FEWEST_GENES
+from standout.methods.subject_test.constants import CLEAR_READS, FEWEST_GENES
 from standout.methods.subject_test.layout import Codes, Values
 from standout.methods.subject_test.noise import Noise, robust_sd
 from standout.methods.subject_test.spikes import Spikes, own_deviates
@@ -19,6 +19,7 @@ LEVELS_TELL = 0.5  # Below this correlation, the values are ratios or z-scores, 
 LEAST_LIKENESS = 0.8  # Of a member's correlation with the genes' levels. Distant tissues fall below it.
 FAR_BETTER = 0.5  # Another region leaves this share of the unexplained variance, or less.
 OFF, FAR_OFF = 2.5, 4.0  # A sample's unexplained variance, over a typical member's.
+MEMBERS_SD = 4.0  # The limits on likeness and slope give way where members vary this far themselves.
 SLOPES = (0.75, 1.33)  # On those levels. A natural logarithm read as log2 gives 0.69.
 
 # A related tissue keeps most levels, but lacks the reference's markers. Another laboratory moves all genes a
@@ -40,6 +41,15 @@ def likeness(logs: Values, level: Values) -> tuple[Values, Values]:
     with np.errstate(invalid="ignore", divide="ignore"):
         product, spread = np.nansum(own * usual, axis=1), np.nansum(usual**2, axis=1)
         return product / np.sqrt(spread * np.nansum(own**2, axis=1)), product / spread
+
+
+def of_members(logs: Values, level: Values) -> tuple[float, float, float]:
+    """Their typical correlation with the levels, and the SDs of their likeness and of their log stretch."""
+    correlations, slopes = np.nan_to_num(likeness(logs, level))
+    typical, alike = float(np.median(correlations)), correlations > 0
+    if typical <= LEVELS_TELL:
+        return typical, 0, 0
+    return typical, correlations.std() / typical, np.log(slopes[alike] / correlations[alike]).std()
 
 
 def _centred(logs: Values, level: Values) -> tuple[Values, Values]:
@@ -65,6 +75,7 @@ def check_levels(study: Study, data: Data, reference: Reference, positions: Code
     )
     for row in np.flatnonzero(tells & study.used):
         name, region, best = study.names(rows == row), regions[row], np.nan_to_num(correlations[row]).argmax()
+        leeway = MEMBERS_SD * reference.variety[region]
         unexplained = 1 - own[row] ** 2
         off = unexplained / max(1 - typical[row] ** 2, 1e-6)
         require(
@@ -73,14 +84,14 @@ def check_levels(study: Study, data: Data, reference: Reference, positions: Code
             f"{reference.regions[best]!r} far more. Check its tissue.",
         )
         require(
-            own[row] >= LEAST_LIKENESS * typical[row],
+            study.checks["likeness"][row] >= min(LEAST_LIKENESS, 1 - leeway[0]),
             f"{name} does not resemble the reference: its correlation with the genes' levels is "
             f"{own[row]:.2f}, and a member's {typical[row]:.2f}. Is it of another tissue or species? "
             f"{as_scale}",
         )
         stretch = slopes[row, region] / study.checks["likeness"][row]
         require(
-            SLOPES[0] <= stretch <= SLOPES[1],
+            SLOPES[0] <= stretch <= SLOPES[1] or abs(np.log(abs(stretch))) <= leeway[1],
             f"{name} seems to be on another scale than the reference: its values span {stretch:.2g} "
             f"times as much. {as_scale}",
         )
@@ -98,14 +109,15 @@ def check_levels(study: Study, data: Data, reference: Reference, positions: Code
 
 
 def _variance(study: Study, reference: Reference, row: int, positions: Codes) -> Values:
-    """Of the members about each gene's level, had they this row's depth."""
+    """Of the members about each gene's level, had they this row's depth. Few reads show no loss."""
     baseline, layout = reference.fitted.genes.baseline, study.layout
     cells = layout.region[row], positions
     variance = baseline.rough[cells] + baseline.moved[cells]
     if layout.depth is None:
         return variance
     reads = reference.fitted.shared.measurement.reads(baseline.level[cells])
-    return variance + PER_LN**2 * reads / layout.depth[row] / np.exp2(2 * baseline.level[cells])
+    counting = PER_LN**2 * reads / layout.depth[row] / np.exp2(2 * baseline.level[cells])
+    return np.where(reads * layout.depth[row] < CLEAR_READS, np.inf, variance + counting)
 
 
 def _lost_markers(logs: Values, level: Values, variance: Values) -> int:
@@ -131,7 +143,8 @@ def check_noise(study: Study, newcomers: Newcomers, reference: Reference) -> New
         f"assay and {option('scale')}.",
     )
     of_subject = pd.Series(scores).groupby(subject).transform("median").to_numpy()
-    quiet = np.unique(subject[(of_subject < LEAST_NOISE) | (scores < LEAST_NOISE_OF_ONE)])
+    is_alone = study.layout.batch < 0  # The others of a batch may rightly predict a sample well.
+    quiet = np.unique(subject[(of_subject < LEAST_NOISE) & is_alone | (scores < LEAST_NOISE_OF_ONE)])
     study.checks["seems_member"] = is_member = np.isin(subject, quiet)
     if not len(quiet):
         return newcomers

@@ -35,6 +35,7 @@ class Reference:
     pseudocount: float  # The `Scale.offset` of the members' values.
     detected: tuple[float, float] | None
     likeness: Values  # For each region, a typical member's correlation with the genes' levels.
+    variety: Values  # Regions x 2: the SDs of the members' likeness and of their log stretch.
     projection: NDArray[np.float64]  # For each region, onto the covariates that its members span.
     tally: NDArray[np.int64]
     fitted: Fitted
