@@ -40,7 +40,7 @@ def cohort() -> AnnData:
     chromosome, place = np.divmod(np.arange(N_GENES), N_GENES // N_CHROMOSOMES)
     adata.var["chromosome"], adata.var["start"] = (chromosome + 1).astype(str), 1 + 100_000 * place
     subjects = pd.factorize(adata.obs["subject"])[0]
-    adata.X[subjects == 13, 100:110] -= 3
+    adata.X[subjects == 13, 100:110] -= 1.5
     adata.X[:, PROGRAMME] += np.random.default_rng(0).normal(0, 0.5, (adata.n_obs, 1))
     adata.X[subjects == 12, PROGRAMME] += 5
     adata.X[-1, 50] += 6
