@@ -8,6 +8,7 @@ from standout.methods.subject_test import decide
 from standout.methods.subject_test.factors import learn_factors
 from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.prediction import predict
+from standout.methods.subject_test.variance import learn_prior, learn_trend
 
 
 @pytest.fixture
@@ -71,3 +72,13 @@ def test_candidates_keep_their_false_discovery_rate():
     called = (qvalues <= 0.05).reshape(300, 60)
     false_share = (called & ~is_real.reshape(300, 60)).sum(axis=1) / np.maximum(called.sum(axis=1), 1)
     assert 0.035 < false_share.mean() < 0.056
+
+
+def test_a_hint_adds_no_more_degrees_of_freedom_than_it_has():
+    rng = np.random.default_rng(0)
+    df, level, clear = np.full(3000, 5.0), rng.normal(size=3000), np.ones(3000, bool)
+    variance = 8 / rng.chisquare(8, 3000) * rng.chisquare(5, 3000) / 5
+    plain = learn_prior(variance, df, level, clear)
+    # A hint that comes from the same few values seems to explain them fully.
+    trend = learn_trend(plain, variance, df, level, np.log(variance), df, clear)
+    assert trend.hinted.df == pytest.approx(plain.df + 5)

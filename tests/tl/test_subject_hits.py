@@ -192,3 +192,48 @@ def test_the_subject_cases(shared):
         assert case("spike_beside_silent_region", name)[3, 0] == 1
     assert np.diag(case("erratic_genes_hide_rises", subject=None))[:10].sum() >= 8
     assert case("patients_batch_with_reference", group="group", reference="control")[0, 0] == -1
+
+
+def test_carriers_that_only_the_residuals_show_do_not_mask_each_other():
+    adata, rng = cohort(24, 2, correlation=0), np.random.default_rng(0)
+    adata.X += rng.normal(size=(48, 4)) @ rng.normal(0, 1, (4, adata.n_vars))
+    carriers, genes = rng.random((40, 24)).argsort()[:, :4], np.arange(40)[:, None]
+    cube(adata)[carriers, :, genes] -= 3
+    assert run(adata)[carriers, genes].mean() < -0.4
+
+
+def test_a_subject_whose_samples_often_spike_needs_more_agreement():
+    adata, rng = cohort(60, 2, 3000, correlation=0), np.random.default_rng(0)
+    cube(adata)[0] += rng.choice([0, 3], (2, 3000), p=[0.985, 0.015])
+    cube(adata)[..., :2] = 8 + np.linspace(-0.5, 0.5, 60)[:, None, None]
+    cube(adata)[[0, 1], :, [0, 1]] = 10.5
+    pvalues = run(adata, "pvalues")
+    assert pvalues[0, 0] > 100 * pvalues[1, 1]
+
+
+def test_zeros_that_chance_gives_a_shallow_library_are_no_losses():
+    adata = cohort(30, 1, 3000, counts=True)
+    adata.X[:, 2000:] = np.random.default_rng(0).poisson(np.linspace(1, 12, 1000), (30, 1000))
+    adata.X *= 3
+    assert np.count_nonzero(run(adata, scale="linear") < 0) <= 3
+
+
+def test_values_cut_off_at_a_floor_make_no_calls():
+    adata = cohort(30, 1, 3000)
+    adata.X[:, 1500:] = np.maximum(np.random.default_rng(0).normal(-2.45, 0.25, (30, 1500)), -2)
+    adata.X[:, 1500:] += np.linspace(0, 1, 1500)
+    assert np.count_nonzero(run(adata)) <= 3
+
+
+def test_a_trace_of_a_gene_that_is_all_but_off_is_no_outlier():
+    adata, rng = cohort(20, 1), np.random.default_rng(0)
+    adata.X = np.exp2(adata.X)
+    adata.X[:, 1000:] = rng.lognormal(-4, 1.2, (20, 500))
+    adata.X[:, 900:1000] = 0
+    assert np.count_nonzero(run(adata, scale="linear")) <= 2
+
+
+def test_falls_of_negative_binomial_counts_are_not_overrated():
+    rng = np.random.default_rng(0)
+    adata = AnnData(rng.negative_binomial(6, 6 / (6 + rng.uniform(500, 5000, 4000)), (60, 4000)))
+    assert np.mean(run(adata, "score", subject=None, scale="counts") < -3.48) < 2 * 2.5e-4
