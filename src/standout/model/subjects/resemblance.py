@@ -27,7 +27,7 @@ SLOPES = (0.75, 1.33)  # On those levels. A natural logarithm read as log2 gives
 CLOSE_LIKENESS = 0.95  # Cortex and cerebellum, or skin and fibroblasts, have about 0.9.
 MARKER_LOG2FC, MARKER_SD, MARKER_OWN_SD = 2.0, 5.0, 3.3
 MOST_LOST = 0.0032  # Of the genes. Those tissues lack 0.38% or more; sound samples as far off, 0.25%.
-FEWEST_LOST = 10  # Fewer could be one patient's lesions.
+FEWEST_LOST = 20  # Fewer could be one patient's lesions.
 OTHER_TISSUE = "it lacks the markers of its region in the reference"
 
 MOST_NOISE = 8.0  # Times a member's.
