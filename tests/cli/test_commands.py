@@ -245,8 +245,8 @@ def test_notes_name_options_that_the_command_has(caplog):
     so.write(atlas, "atlas.h5ad")
     command = "tissues atlas.h5ad -o out --scale log2 --no-report"
     succeed(command)
-    assert "--set tissue_outliers.normalize=False" in caplog.text
-    succeed(f"{command} --set tissue_outliers.normalize=False")
+    assert "--set tissue_outliers.normalize=false" in caplog.text
+    succeed(f"{command} --set tissue_outliers.normalize=false")
 
 
 def test_a_capitalised_region_column_is_not_passed_over():
