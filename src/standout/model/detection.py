@@ -14,6 +14,7 @@ USUAL_LAST_CYCLES = (35.0, 40.0, 45.0, 50.0, 55.0)  # Cyclers write the last one
 MOST_CYCLES = 60.0  # Anything above is a code, such as Fluidigm's 999.
 EMPTY_STRETCH = 5.0  # In log2 units: zeros this far below every other value are no part of their range.
 TYPICAL_LOG2_INTENSITY = 13.0
+FEWEST_VALUES = 100  # Among fewer, an empty stretch can be chance.
 
 
 def detected_range(name: str, blocks: Blocks, low: float) -> tuple[float, float] | None:
@@ -28,7 +29,11 @@ def detected_range(name: str, blocks: Blocks, low: float) -> tuple[float, float]
     if name in LOG2_UNITS and low == 0:
         units = LOG2_UNITS[name]
         near_zero, count, total = blocks.sum(functools.partial(_positives, EMPTY_STRETCH / units))
-        if near_zero <= 0.001 * count and total * units > TYPICAL_LOG2_INTENSITY * count:
+        if (
+            count >= FEWEST_VALUES
+            and near_zero <= 0.001 * count
+            and total * units > TYPICAL_LOG2_INTENSITY * count
+        ):
             return 0.0, math.inf
     return None
 

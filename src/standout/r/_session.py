@@ -4,6 +4,7 @@ import functools
 import importlib.metadata
 import importlib.resources
 import importlib.util
+import os
 import re
 from typing import Any
 
@@ -14,6 +15,7 @@ from standout.errors import StandoutError, require
 INTEGER_NA = np.iinfo(np.int32).min
 DOUBLE_NA = np.uint64(0x7FF8_0000_0000_07A2).view(np.float64)  # The NaN whose low word is 1954.
 
+LIBRARY_PATH = "LD_LIBRARY_PATH"
 _BIOCONDUCTOR = 'BiocManager::install("{}")'
 _WHERE_TO_GET = {
     "maanova": "it was last released in Bioconductor 3.17: install the source package from "
@@ -34,6 +36,7 @@ def start() -> Any:
 
     require(situation.get_r_home(), "R was not found. Install R and put it on the PATH, or set R_HOME.")
     _require_recent_r(situation.r_version_from_subprocess(), importlib.metadata.version("rpy2-rinterface"))
+    library_path = os.environ.get(LIBRARY_PATH)
     try:
         from rpy2 import rinterface
 
@@ -43,6 +46,10 @@ def start() -> Any:
             f"rpy2 could not start R ({error}). `python -m rpy2.situation` shows which R it found; "
             "reinstall rpy2 after upgrading R."
         ) from error
+    # rpy2 leaves R's search path behind, by which a child process can load another Python's library.
+    os.environ.pop(LIBRARY_PATH, None)
+    if library_path is not None:
+        os.environ[LIBRARY_PATH] = library_path
     return rinterface
 
 
