@@ -1,7 +1,6 @@
 import inspect
 
 import standout as so
-from standout._docs import bibliography
 from standout.model.registry import METHODS
 
 
@@ -13,7 +12,6 @@ def test_the_registry_holds_just_the_functions_that_store_a_result():
     assert set(METHODS) == {name for name in so.tl.__all__ if "key_added" in options(name)}
 
 
-def test_citations_and_sweep_options_exist():
+def test_sweep_options_exist():
     for name, method in METHODS.items():
-        assert set(method.citations) <= set(bibliography())
         assert set(method.sweep) <= set(options(name))

@@ -9,7 +9,6 @@ class Method(NamedTuple):
 
     title: its name in figures and prose.
     kind: whether it judges subjects or tissues.
-    citations: names in references.toml.
     recommended: whether its result is shown first.
     sweep: the options that `tl.robustness` can vary, the main one first.
     rule: the published rule that makes its calls from one gene's values alone, so that one gene can be rerun.
@@ -18,7 +17,6 @@ class Method(NamedTuple):
 
     title: str
     kind: Literal["subject", "tissue"]
-    citations: tuple[str, ...] = ()
     recommended: bool = False
     sweep: tuple[str, ...] = ()
     rule: Literal["aic", "bic", "sprent"] | None = None
@@ -31,29 +29,25 @@ METHODS = {
     "subject_outliers": Method("Subject test", "subject", recommended=True),
     "region_outliers": Method("Single regions", "subject"),
     "segments": Method("Segments", "subject"),
-    "eva": Method("EVA", "subject", ("ernst2008",), crosscheck="eva"),
-    "mixed_model": Method("Mixed model", "subject", ("ernst2008",), crosscheck="mixed_model"),
-    "median_z": Method("Median Z", "subject", ("li2017",)),
-    "copa": Method("COPA", "subject", ("tomlins2005",)),
-    "outlier_sum": Method("Outlier sum", "subject", ("tibshirani2007",)),
-    "ppst": Method("PPST", "subject", ("lyonsweiler2004",)),
+    "eva": Method("EVA", "subject", crosscheck="eva"),
+    "mixed_model": Method("Mixed model", "subject", crosscheck="mixed_model"),
+    "median_z": Method("Median Z", "subject"),
+    "copa": Method("COPA", "subject"),
+    "outlier_sum": Method("Outlier sum", "subject"),
+    "ppst": Method("PPST", "subject"),
     "tissue_outliers": Method("Tissue test", "tissue", recommended=True, sweep=("fdr", "min_fold")),
-    "aic": Method(
-        "AIC", "tissue", ("kadota2003", "kadota2007"), sweep=_CRITERION, rule="aic", crosscheck="aic"
-    ),
-    "bic": Method("BIC", "tissue", ("kadota2007",), sweep=_CRITERION, rule="bic"),
-    "roku": Method("ROKU", "tissue", ("kadota2006",), rule="aic", crosscheck="aic"),
-    "sprent": Method(
-        "Sprent", "tissue", ("ge2005", "kadota2007"), sweep=("k",), rule="sprent", crosscheck="sprent"
-    ),
-    "tau": Method("Tau", "tissue", ("yanai2005",)),
+    "aic": Method("AIC", "tissue", sweep=_CRITERION, rule="aic", crosscheck="aic"),
+    "bic": Method("BIC", "tissue", sweep=_CRITERION, rule="bic"),
+    "roku": Method("ROKU", "tissue", rule="aic", crosscheck="aic"),
+    "sprent": Method("Sprent", "tissue", sweep=("k",), rule="sprent", crosscheck="sprent"),
+    "tau": Method("Tau", "tissue"),
     "specificity": Method("Specificity", "tissue"),
-    "schug": Method("Schug's entropy", "tissue", ("schug2005",)),
-    "template_matching": Method("Template matching", "tissue", ("pavlidis2001",)),
-    "greller_tobin": Method("Greller\N{EN DASH}Tobin", "tissue", ("greller1999",)),
-    "hpa": Method("HPA categories", "tissue", ("uhlen2015",)),
+    "schug": Method("Schug's entropy", "tissue"),
+    "template_matching": Method("Template matching", "tissue"),
+    "greller_tobin": Method("Greller\N{EN DASH}Tobin", "tissue"),
+    "hpa": Method("HPA categories", "tissue"),
     "anova": Method("ANOVA", "tissue"),
-    "tukey": Method("Tukey\N{EN DASH}Kramer", "tissue", ("liang2006",)),
+    "tukey": Method("Tukey\N{EN DASH}Kramer", "tissue"),
 }
 
 

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from standout.numerics.kernel import kernel
 from standout.numerics.status import FEWEST_VALUES, Status
 
+MAD_TO_SD = 1.4826  # The SD of normal values over their median absolute deviation, as R rounds it.
+
 
 class Sorted(NamedTuple):
     """Each column in rising order with its NaN last, and the count of values that are not NaN."""

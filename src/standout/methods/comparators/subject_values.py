@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.numerics.order import sort_columns
+from standout.numerics.order import MAD_TO_SD, sort_columns
 from standout.numerics.status import Status
 
-MAD_TO_SD = 1.4826
 ROUNDING = 1e-12  # In log2: what averaging and centring can leave of no difference.
 
 

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.tissue_test import balance
-from standout.numerics.order import sort_columns
+from standout.numerics.order import MAD_TO_SD, sort_columns
 from standout.numerics.status import FEWEST_VALUES
 from standout.numerics.variance_trend import TIE, Prior, fit_prior
 
-MAD_OF_NORMAL = 0.6744897501960817
 MAD_EFFICIENCY = 0.3675
 MOST_CENSORED = 0.25  # With more values below the limit, the MAD is too small.
 CHANCE_SURPLUS = 3.0  # In log2. A faint gene can rise this far by chance, which makes it no less noisy.
@@ -50,14 +49,14 @@ def baseline(values: NDArray[np.float32], censored: NDArray[np.bool_]) -> Baseli
     """The median, and the squared MAD scaled to be unbiased for the variance of normal values."""
     ordered = sort_columns(values.astype(float))
     level = ordered.median()
-    variance = (ordered.mad(level) / MAD_OF_NORMAL) ** 2 / mad_bias(ordered.counts)
+    variance = (MAD_TO_SD * ordered.mad(level)) ** 2 / mad_bias(ordered.counts)
     known = (censored & ~np.isnan(values)).sum(axis=0) <= MOST_CENSORED * ordered.counts
     known &= ordered.counts >= FEWEST_VALUES
     return Baseline(level, np.where(known, variance, np.nan), np.where(known, mad_df(ordered.counts), 0))
 
 
 def mad_bias(n: NDArray[np.intp]) -> NDArray[np.float64]:
-    """The mean of (MAD / 0.6745)^2 over samples of n standard normal values, as fitted to simulations."""
+    """The mean of (1.4826 MAD)^2 over samples of n standard normal values, as fitted to simulations."""
     n = np.maximum(n, FEWEST_VALUES)
     return 1 - np.where(n % 2, 0.2 + 0.9 / n + 2 / n**2, 0.25 + 2.8 / n + 3 / n**2) / n
 
