@@ -59,6 +59,14 @@ def ranking(adata: AnnData, key: str, subject: str, *, positions: bool = False) 
         `candidate` marks the subject's own candidates, whose `detectable_fold` is that among them. The other
         columns are those of `get.hits` and `get.candidates`. No row holds a value of another subject.
 
+    Notes
+    -----
+    The test stores each gene's spread for a typical subject, but this one may have other regions or noisier
+    samples. A change divided by its score is a standard error, so the spread is multiplied by the median
+    ratio of that error to it, over the subject's ordinary genes. Results of standout 0.1.0 store no spread,
+    which is then taken from the other, uncalled subjects if there are four or more. A candidate's
+    `detectable_fold` assumes that no other candidate is changed.
+
     Examples
     --------
     >>> adata = so.datasets.flu()

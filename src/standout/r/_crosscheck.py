@@ -67,6 +67,22 @@ def crosscheck(
         A row for each check, also stored in `uns["crosscheck"]`. The verdict is "agrees", "disagrees" or
         "not checked", and `note` gives the reason for the last and for each known departure.
 
+    Notes
+    -----
+    R starts from the log2 values, with replicates averaged. The table gives each check's `tolerance` and
+    `largest_difference`. Differences in variances are relative to the total variance, and those in p- and
+    q-values to their own size. Past three regions mvtnorm integrates by Monte Carlo, so three times its
+    reported error is allowed on top.
+
+    Nearly all the time is R's, and every hit is checked, so with hundreds of subjects or tissues pass a
+    subset of the genes. q-values cannot be checked once genes have been dropped, and nothing once samples
+    have.
+
+    `aic_source` must define a function that takes one standardised vector and returns -1, 0 and 1, as in the
+    paper's r_code.txt, or one that takes `data` and `upper.limit`, as TCC's `ROKU` does. The first kind has
+    its limit on outliers built in; if the stored `n_max` differs, the table names the one to rerun with.
+    Neither has a `penalty`, so results with another penalty are not checked.
+
     Examples
     --------
     >>> adata = so.datasets.flu()

@@ -37,6 +37,11 @@ def to_bioconductor(adata: AnnData, *, container: Container = "SummarizedExperim
         `X` and the layers become assays, `uns` the metadata (an ExpressionSet's `notes`), and `obsm` the
         reduced dimensions of a SingleCellExperiment or matrix columns of the other two. NaN becomes NA.
 
+    Notes
+    -----
+    `varm` becomes matrix columns of the genes' table. R has no 8-bit or single-precision numbers, so they
+    come back wider, and dates come back as ISO text. `obsp`, `varp` and `raw` are left out, with a note.
+
     Examples
     --------
     >>> experiment = so.r.to_bioconductor(so.datasets.flu(), container="ExpressionSet")  # doctest: +SKIP

@@ -40,6 +40,18 @@ def greller_tobin(
     Stores the layer `<key>_calls`. `var` gains `<key>_score`, `<key>_gap`, `<key>_ratio`, `<key>_pvalues` and
     `<key>_highest`.
 
+    With linear values in units of `ceiling`, `gap` is the distance from the highest or the lowest of the N
+    tissues to its neighbour, whichever is larger, and `ratio` is r = gap / range. The p-value is (1 - r / (1
+    + (b / 0.8)^10))^(N - 2), where b is the mean of the other values, or 1 minus that mean for a low value.
+    Let G fall from 1 to 0 as the gap goes from 0.25 to 1, and S as log10 p goes from -5 to -20. The score is
+    1 - (G S (0.3 G + 0.7 S) / (G + S))^(1/3), or 0 if the gap is under 0.25 or p is over 1e-5. The paper asks
+    for ten tissues, and reads scores below 0.33 as weak and those from 0.66 as strong.
+
+    These formulas are reconstructed from the paper's abstract, figure legends and Table 4, whose scores they
+    reproduce, and are not checked against its equations. Three choices are standout's: all tissues weigh the
+    same, low values mirror high ones, and `ceiling` is by default the gene's own maximum. So by default a
+    gene that is barely detected in a single tissue scores 1.
+
     References
     ----------
     greller1999

@@ -45,6 +45,18 @@ def hpa(
     -----
     Stores the layer `<key>_calls`. `var` gains `<key>_category`, `<key>_fold` and `<key>_highest`.
 
+    A gene takes the first category that fits, by the rules of the R package TissueEnrich:
+
+    - "not expressed": every tissue is below `min_expression`.
+    - "tissue enriched": the highest tissue has at least `fold` times the next, and is called.
+    - "group enriched": at most `max_group` expressed tissues are within `fold` of the highest, and the mean
+      of the top few has at least `fold` times the next tissue. The smallest such group is called.
+    - "expressed in all": no tissue is below `min_expression`.
+    - "tissue enhanced": some expressed tissues have at least `fold` times the mean of all, and are called.
+    - "mixed": anything else.
+
+    `<key>_fold` is the ratio that earned the call, and `<key>_highest` the gene's highest value.
+
     References
     ----------
     uhlen2015

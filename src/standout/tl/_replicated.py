@@ -89,6 +89,14 @@ def tukey(
     -----
     Stores the layers `<key>_calls`, `<key>_log2fc`, `<key>_score`, `<key>_pvalues` and `<key>_qvalues`.
 
+    The test is on log2 values, assumes one variance for all tissues, and takes every sample as an independent
+    replicate. Two tissues with the means m and m', from n and n' replicates, have q = (m - m') / sqrt(v (1 /
+    n + 1 / n') / 2), where v is the variance within tissues. A tissue's score is the weakest q that its call
+    needs, and its p-value is that pair's, as in R's `TukeyHSD`. `log2fc` is its distance from the median
+    tissue. With k tissues, at most (k - 2) / 2 exceptions apply.
+
+    The rule for a selective tissue is standout's reading of the abstract of Liang et al.
+
     References
     ----------
     liang2006

@@ -93,6 +93,16 @@ def robustness(
         A row for each combination: the share of outliers in the full data, and `tp`, `tn`, `fp`, `fn`,
         `accuracy` and `mcc`, which take the calls on the full data as the truth.
 
+    Notes
+    -----
+    Each leave-out is compared with the full data on the tissues that it keeps, and the counts of tissue x
+    gene cells are summed over the leave-outs. As in the paper, a call in either direction is a positive.
+    Missing values, and genes that are not tested in the full data, are not counted.
+
+    A tissue is left out with all its replicates, and every setting meets the same leave-outs. `n_max` stays
+    fixed if it is a count; a share applies to the tissues that remain. The scale and the depth of counts are
+    settled once, on the full data. At most 1,000 combinations of settings are taken.
+
     References
     ----------
     kadota2007

@@ -53,6 +53,20 @@ def specificity(
     `var` gains `<key>_score` and `<key>_top_tissue`. A score of each tissue goes in the layer `<key>_score`,
     and `var` has the gene's largest. No calls are made.
 
+    Higher is more specific. For a gene's linear values x in N tissues, with p = x / sum(x):
+
+    - "counts" is (N - c) / (N - 1), with c tissues above `threshold`, or 0 if there is none.
+    - "tau" is sum(1 - x / max x) / (N - 1).
+    - "gini" is sum((2i - N - 1) x_i) / (N sum x), over the sorted values. "simpson" is sum(p^2).
+    - "shannon_specificity" is log2(N) minus the entropy of p. "roku_specificity" has ROKU's entropy instead.
+    - "tsi" is p, "zscore" is (x - mean) / SD, and "spm" is x / sqrt(sum(x^2)).
+    - "js_specificity" is 1 minus the Jensen-Shannon distance of p from expression in that tissue alone.
+    - "spm_dpm" and "js_specificity_dpm" are sqrt(N) times the SD of the gene's "spm" or "js_specificity".
+
+    tspex 0.6.3 scores the numbers as they are, and `scale="linear"` does the same; otherwise logarithms are
+    undone and counts are corrected for depth. Unlike tspex, standout does not round, averages replicates,
+    counts negative values as zero, and leaves out a tissue that is zero in all of 100 genes or more.
+
     References
     ----------
     yanai2005
@@ -141,6 +155,9 @@ def schug(
     Notes
     -----
     Stores the layer `<key>_q`. `var` gains `<key>_entropy` and `<key>_top_tissue`. No calls are made.
+
+    Q is infinite where a gene is not expressed. The formulas are the usual statement of the method, and are
+    not checked against the paper.
 
     References
     ----------

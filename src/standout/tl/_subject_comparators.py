@@ -100,6 +100,14 @@ def copa(
     `var` gains `<key>_score`, `<key>_rank` and, with groups, `<key>_pvalues` and `<key>_qvalues`. No calls
     are made.
 
+    The three methods `copa`, `outlier_sum` and `ppst` were published for one tissue. Each region is therefore
+    centred on its median over all subjects, and a subject's value is its median over regions. A p-value is
+    the share of shuffles of the groups that score at least as high. It assumes that cases and controls are
+    exchangeable: a group with fewer regions is noisier, which counts as a difference. Pooled p-values can be
+    far below 1 / `n_permutations`, but are valid only on average over genes.
+
+    Bioconductor's package copa is a different method.
+
     References
     ----------
     tomlins2005

@@ -43,6 +43,13 @@ def template_matching(
     -----
     Stores the layers `<key>_calls`, `<key>_score` (Pearson's r), `<key>_pvalues` and `<key>_qvalues`.
 
+    A template is 1 in its tissues and 0 in the others. For N tissues, the two-sided p-value is that of t = r
+    sqrt((N - 2) / (1 - r^2)) on N - 2 degrees of freedom, and q-values are Benjamini and Hochberg's over all
+    tissues and genes. A negative r is a down call.
+
+    The test takes the other tissues to be normal noise. In a gene that is zero in most tissues, a single read
+    gives r = 1, so filter such genes out first.
+
     References
     ----------
     pavlidis2001

@@ -86,6 +86,28 @@ def read_variants(
         "homozygous", "hemizygous" or "". `frequency`, `transcript` and `hgvs` are as far as the file says.
         `attrs["samples"]` lists the subjects that were read, those without a variant too.
 
+    Notes
+    -----
+    A MAF file needs `Hugo_Symbol`, `Tumor_Sample_Barcode`, and `Consequence` or `Variant_Classification`. It
+    gives no zygosity where both tumour alleles are the variant, since many pipelines write that for all. A
+    table needs `subject` (or `sample`, `patient`) and `gene` (or `symbol`), and may have `direction`,
+    `consequence`, `zygosity`, `variant`, `filter` and a frequency. Its rows are also kept if they state a
+    direction, or a consequence in words that are not known.
+
+    Frequencies come from fields named after gnomAD, ExAC, 1000 Genomes, TOPMed or SweGen, and from `MAX_AF`
+    and `AF_popmax`. Fields of founder and residual populations, such as FIN and ASJ, are not read, though
+    VEP's `MAX_AF` covers them.
+
+    Deletions and duplications are `<DEL>`, `<DUP>`, `<CN0>`, `<CN2>` and up, and spelled-out deletions of 50
+    bases or more. For `<CNV>`, and where GT is not called, the sample's `CN` decides. Given `gtf`, they are
+    placed by it even in an annotated file, since annotators skip or abridge the large ones. Breakends,
+    inversions and repeat expansions count only as their annotator describes them, and SnpEff's former `EFF`
+    field is not read.
+
+    A variant without annotation gets what its position shows: a frameshift or in-frame indel, a splice-site
+    variant within two bases of an exon, or a `coding_sequence_variant`, which may or may not be a stop. A GTF
+    whose genes run past the ends of the VCF's contigs is of another build, and is refused.
+
     Examples
     --------
     >>> from pathlib import Path
