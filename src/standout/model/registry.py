@@ -10,6 +10,8 @@ class Method(NamedTuple):
     title: its name in figures and prose.
     kind: whether it judges subjects or tissues.
     recommended: whether its result is shown first.
+    finds_segments: whether its hits are runs of genes, not single ones.
+    reuses_fit_of: the method whose fit it can take over, if it runs next with the same options.
     sweep: the options that `tl.robustness` can vary, the main one first.
     rule: the published rule that makes its calls from one gene's values alone, so that one gene can be rerun.
     crosscheck: the set of checks that repeats it in R.
@@ -18,17 +20,23 @@ class Method(NamedTuple):
     title: str
     kind: Literal["subject", "tissue"]
     recommended: bool = False
+    finds_segments: bool = False
+    reuses_fit_of: str | None = None
     sweep: tuple[str, ...] = ()
     rule: Literal["aic", "bic", "sprent"] | None = None
     crosscheck: str | None = None
+
+    @property
+    def is_subject_test(self) -> bool:
+        return self.recommended and self.kind == "subject"
 
 
 _CRITERION = ("n_max", "penalty")
 
 METHODS = {
     "subject_outliers": Method("Subject test", "subject", recommended=True),
-    "region_outliers": Method("Single regions", "subject"),
-    "segments": Method("Segments", "subject"),
+    "region_outliers": Method("Single regions", "subject", reuses_fit_of="subject_outliers"),
+    "segments": Method("Segments", "subject", finds_segments=True),
     "eva": Method("EVA", "subject", crosscheck="eva"),
     "mixed_model": Method("Mixed model", "subject", crosscheck="mixed_model"),
     "median_z": Method("Median Z", "subject"),
@@ -55,9 +63,13 @@ def method_names(wanted: Callable[[Method], object]) -> list[str]:
     return [name for name, method in METHODS.items() if wanted(method)]
 
 
+def traits(name: str) -> Method:
+    """A result that a later version stored may name a method which is not here. It gets no special traits."""
+    return METHODS.get(name, Method(name, "subject"))
+
+
 def title(name: str) -> str:
-    """A result that a later version stored may name a method which is not here."""
-    return METHODS[name].title if name in METHODS else name
+    return traits(name).title
 
 
 RECOMMENDED = method_names(lambda method: method.recommended)
