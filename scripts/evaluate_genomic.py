@@ -1,4 +1,4 @@
-"""Print the figures of docs/segments.md, docs/explaining-hits.md and docs/cases-and-controls.md."""
+"""Print the figures of docs/evidence.md on segments, programmes, sex and groups."""
 
 import argparse
 from pathlib import Path

@@ -1,8 +1,8 @@
-"""Measure the subject test with its default settings, and print the tables of docs/subject-evidence.md.
+"""Measure the subject test with its default settings, and print the tables behind docs/evidence.md.
 
 python scripts/evaluate_subjects.py DATA [--seeds 20] [--first-seed 6000] [--only scrambled null counts ...]
 
-DATA holds the studies that docs/subject-evidence.md lists, as h5ad files under the names that it gives.
+DATA holds the studies that docs/evidence.md lists, as h5ad files under the names that it gives.
 """
 
 import argparse

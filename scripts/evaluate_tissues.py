@@ -1,4 +1,4 @@
-"""Evaluate `tl.tissue_outliers` with its default settings, and print the tables of docs/tissue-evidence.md.
+"""Evaluate `tl.tissue_outliers` with its default settings, and print the tables behind docs/evidence.md.
 
 DATA_FOLDER holds gse2361_ge2005.h5ad and hpa_tissueenrich.h5ad; without it the atlases are left out.
 Each --panel is a file of counts or log2 values with replicates, and the tissue in `region`. They and the demo

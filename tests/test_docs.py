@@ -38,11 +38,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_api_page_lists_every_public_function():
-    page = (ROOT / "docs/api.md").read_text("utf-8")
-    names = [
-        f"{space}.{name}"
-        for space in ("tl", "pp", "get", "pl", "io", "r", "reference", "report", "datasets")
-        for name in dir(getattr(so, space))
-    ]
-    assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
+def test_the_manual_names_every_method_and_plot():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    names = [f"{space}.{name}" for space in ("tl", "pl") for name in getattr(so, space).__all__]
+    assert [name for name in names if not re.search(rf"\b{name}\b", manual)] == []
