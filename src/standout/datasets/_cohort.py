@@ -94,7 +94,7 @@ def simulate(
     -----
     A log2 value is the sum of the gene's level (4 to 14), a region effect (SD 0.3), the hidden factors, a
     subject effect, noise and any planted change. The subject effect and the noise are normal, and share the
-    gene's variance as `correlation` says. That variance is 8 `sd`^2 over a chi-squared value on 8 degrees of
+    gene's variance as `correlation` says. That variance is 8 sd^2 over a chi-squared value on 8 degrees of
     freedom. For counts, the noise becomes the dispersion of a negative binomial, and depth has an SD of 0.5
     in log2.
 
