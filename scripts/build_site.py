@@ -18,10 +18,16 @@ from standout._docs import bibliography
 
 ROOT = Path(__file__).resolve().parents[1]
 SPACES = ("tl", "get", "pl", "pp", "io")  # Those that are used most come first.
+EVERYDAY = {  # Likewise within a page. The other functions follow by name.
+    "tl": ["subject_outliers", "tissue_outliers", "region_outliers", "segments"],
+    "get": ["hits", "findings", "ranking", "calls", "pvalues", "qvalues", "values", "genes", "samples"],
+    "io": ["read", "write", "read_variants"],
+}
 SETTINGS = {
     "project": "standout",
     "release": so.__version__,
-    "extensions": ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"],
+    "extensions": ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"],
+    "autosummary_generate": False,
     "html_theme": "furo",
     "html_show_copyright": False,
     "html_copy_source": False,
@@ -37,8 +43,10 @@ SETTINGS = {
 
 def api_page(name: str) -> str:
     space = getattr(so, name)
+    members = dict.fromkeys([*EVERYDAY.get(name, []), *space.__all__])
     lines = [title := f"so.{name}", "=" * len(title), "", f".. automodule:: standout.{name}", ""]
-    for member in space.__all__:
+    lines += [".. autosummary::", "   :nosignatures:", "", *(f"   {member}" for member in members), ""]
+    for member in members:
         directive = "autoclass" if inspect.isclass(getattr(space, member)) else "autofunction"
         lines.append(f".. {directive}:: {member}\n")
     return "\n".join(lines)

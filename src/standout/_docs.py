@@ -15,15 +15,16 @@ ANALYSIS = {
     "adata": "Samples x genes. The values, which may be dense, sparse, on disk or in Dask, are not changed.",
     "layer": "The layer to analyse instead of `X`.",
     "scale": (
-        'The scale of the values, such as `"log2"`, `"linear"` or `"counts"`. `"auto"` decides from the '
-        "values, records its choice, and stops where they could be either."
+        'What the values are: `"counts"`, `"linear"` (such as TPM), `"intensity"` (mass spectrometry), '
+        '`"ct"` (qPCR), `"log2"`, `"log"` or `"log10"`. `"auto"` decides from the values, records its '
+        "choice, and stops if they leave it in doubt."
     ),
     "key_added": "The name under which the results are stored. A rerun replaces all that it held.",
     "fdr": "The false discovery rate at which calls are made.",
     "seed": "The seed of the random draws.",
 }
 SUBJECTS = ANALYSIS | {
-    "subject": "The column of `obs` that names each sample's subject.",
+    "subject": "The column of `obs` that names each sample's subject. With `None`, each sample is a subject.",
     "region": (
         "The column of `obs` that names each sample's region: a brain region, tissue or cell type. "
         "Several samples of one subject and region are replicates."
@@ -44,7 +45,7 @@ RESULTS = {
     "key": "The name of a stored result: its method's name, unless `key_added` gave another.",
 }
 PLOTS = RESULTS | {
-    "key": "The result to show. By default, the foremost that suits the plot.",
+    "key": "The result to show. By default a recommended test, or else the first result that suits the plot.",
     "gene": "Its ID or symbol. Of several probes, one with a call is shown, or else the widest in range.",
     "ax": "The axes to draw on. By default, those of a new figure.",
 }

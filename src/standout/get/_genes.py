@@ -25,6 +25,9 @@ def symbol_labels(adata: AnnData, genes: NDArray[np.intp] | slice = slice(None))
 def symbols(adata: AnnData, *, current: bool = False) -> NDArray[np.object_]:
     """Each gene's symbol, or its ID where it has none.
 
+    Symbols come from the first of these columns of `var`: `symbol`, `gene_symbol`, `gene_symbols`,
+    `gene_name` and `feature_name`.
+
     Parameters
     ----------
     adata

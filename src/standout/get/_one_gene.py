@@ -18,7 +18,9 @@ USUAL_KS = (2, 3, 4, 5, 6, 7, 8)
 
 @document(RESULTS)
 def landscape(adata: AnnData, key: str, gene: str | int) -> pd.DataFrame:
-    """U for each count of low (rows) and high (columns) outliers; the first minimum in row order is called.
+    """Why a gene got its AIC calls: the criterion U for each number of low and of high outliers.
+
+    Rows count the low outliers, and columns the high ones. The first minimum in row order gives the calls.
 
     Parameters
     ----------

@@ -18,7 +18,7 @@ Positions = Sequence[int] | NDArray[np.intp]
 
 @document(RESULTS)
 def values_at(adata: AnnData, key: str, name: str, positions: Positions) -> pd.DataFrame:
-    """Subjects (or tissues) x the genes at these column positions, of a stored value such as "calls".
+    """A stored value, such as "calls", for a few genes, without loading the rest.
 
     Parameters
     ----------
@@ -83,7 +83,7 @@ def values_of(adata: AnnData, key: str, name: str, label: str) -> pd.Series:
 
 @document(RESULTS)
 def raw_expression(adata: AnnData, key: str, positions: Positions) -> pd.DataFrame:
-    """Samples x the genes at these column positions, just as they stand in the layer that `key` used.
+    """A few genes' values in each sample, just as they stand in the matrix that `key` analysed.
 
     Parameters
     ----------

@@ -14,9 +14,10 @@ POINTS = 400
 
 @document(RESULTS)
 def quantiles(adata: AnnData, key: str) -> pd.DataFrame:
-    """The `rank`, `expected` and `observed` p-value of a few hundred tests, spread evenly over log rank.
+    """A result's p-values beside those that chance would give.
 
-    The last rank is the number of tests. The table is empty unless every test has a p-value: those that EVA
+    The table has the `rank`, `expected` and `observed` p-value of a few hundred tests, spread evenly over log
+    rank. The last rank is the number of tests. It is empty unless every test has a p-value: those that EVA
     keeps were selected for being extreme.
 
     Parameters

@@ -39,10 +39,14 @@ def compare_methods(
     Returns
     -------
     pandas.DataFrame
-        One row for each method, with NaN where it gives no such output. Of its calls: their number, `recall`
-        and `false_share`. Of its ranking of subjects (or tissues) by genes: the share `missed` at
-        `precision`, and the `average_precision`. Of its ranking of whole genes, which every method has:
-        `genes_missed`.
+        One row for each method, with NaN where it gives no such output.
+
+        - `calls` is the number of its calls, `recall` the share of true outliers that it calls in the right
+          direction, and `false_share` the share of its calls that are not true outliers.
+        - `missed` is the share of true outliers that remain when its ranking falls below `precision`. What
+          it did not test counts as missed, and a ranking is never cut between equal values.
+        - `average_precision` is the ranking's mean precision at each true outlier; 1 is perfect.
+        - `genes_missed` is as `missed`, for whole genes, whoever carries the outlier.
 
     Examples
     --------

@@ -58,7 +58,9 @@ def tissue_outliers(
     Stores the layers `<key>_calls`, `_pvalues`, `_qvalues`, `_score` and `_log2fc`, and
     `var["<key>_pattern"]`. `uns[key]["test"]` is `"margin"` or `"spread"`. `so.get.hits` orders the calls by
     `selectivity`, a cautious log2 fold change over the other tissues, and says whether each is
-    specific or shared (`sharing`) and with which tissues (`shared_with`).
+    specific or shared (`sharing`) and with which tissues (`shared_with`). `so.get.samples` has each tissue's
+    `shift`, the log2 level that was removed from it, and its `spread`, how much more widely it scatters than
+    the others.
 
     References
     ----------
