@@ -43,6 +43,7 @@ def test_matches_the_fit_that_nlme_prints():
         ((20, 4), 0.2),
         ((5, 20), 0.3),
         ((4, 24), 0.7),
+        ((12, 30), 0.6),
     ],
 )
 def test_no_variance_ratio_has_a_higher_likelihood(shape, missing):
@@ -83,7 +84,7 @@ def test_leaving_a_subject_out_equals_fitting_without_it():
             np.testing.assert_allclose(ours[1 + subject], expected[0], rtol=1e-6, atol=1e-10)
 
 
-@pytest.mark.parametrize("shape", [(7, 30), (40, 20)])
+@pytest.mark.parametrize("shape", [(7, 30), (40, 20), (60, 50)])
 @pytest.mark.parametrize("leave_out", [False, True])
 def test_many_regions_give_the_same_fit_in_either_form(shape, leave_out, monkeypatch):
     rng = np.random.default_rng(3)

@@ -11,7 +11,7 @@ from standout.methods.published.reml_by_subjects import fit_by_subjects
 from standout.methods.published.reml_likelihood import Floats
 
 FEW_REGIONS = 12  # Up to here, looking at the gaps takes about as long as the fit.
-USUAL_GENES = 10_000  # About so many share the decomposition of a study's design, over all blocks.
+USUAL_GENES = 10_000  # About so many share the reduction of a study's design, over all blocks.
 
 
 class MixedModel(NamedTuple):
@@ -36,35 +36,36 @@ def mixed_model(cube: Floats, leave_out: bool = False) -> MixedModel:
     fits = np.full((1 + n_subjects * leave_out, 3 + 2 * n_regions, n_genes), np.nan)
     status = np.empty((len(fits), n_genes), np.uint8)
     remaining = np.ones(n_genes, bool)
-    for genes, seen in _quicker_by_subjects(cube, leave_out):
+    for genes, design in _quicker_by_subjects(cube, leave_out):
         remaining &= ~genes
         values = cube if genes.all() else cube.compress(genes, axis=2)
         for fit in range(len(fits)):
             kept = np.arange(n_subjects) != fit - 1 if fit else slice(None)
-            fits[fit][:, genes], status[fit, genes] = fit_by_subjects(values[kept], seen[kept])
+            found = fit_by_subjects(values[kept], None if design is None else design[kept])
+            fits[fit][:, genes], status[fit, genes] = found
     if remaining.all():
         fit_by_regions(np.ascontiguousarray(cube), fits, status)
     elif remaining.any():
-        values, *found = (part.compress(remaining, axis=-1) for part in (cube, fits, status))
-        fit_by_regions(values, *found)
-        fits[..., remaining], status[:, remaining] = found
+        values, *rest = (part.compress(remaining, axis=-1) for part in (cube, fits, status))
+        fit_by_regions(values, *rest)
+        fits[..., remaining], status[:, remaining] = rest
     means, n_observed = fits[:, 3 : 3 + n_regions], fits[:, 3 + n_regions :]
     return MixedModel(fits[:, 0], fits[:, 1], means, n_observed, fits[:, 2], status)
 
 
 def _quicker_by_subjects(
     cube: Floats, leave_out: bool
-) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
-    """Sets of genes, each with its cells that have values: one pattern for all its genes, or one for each."""
+) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_] | None]]:
+    """Sets of genes, each with its subjects x regions that have values; None if each gene has its own."""
     n_subjects, n_regions, _ = cube.shape
-    if n_regions <= FEW_REGIONS or (seen := ~np.isnan(cube)).all():
+    if n_regions <= FEW_REGIONS or n_subjects <= 2 or (seen := ~np.isnan(cube)).all():
         return
     # Rough times for one gene, in a common unit.
     by_regions = 10 * n_regions**3 + n_subjects * n_regions**2
-    decomposition = 5 * n_subjects**3 + 500 * n_subjects**2
-    design = seen.any(axis=2, keepdims=True)
-    usual = (seen == design).all(axis=(0, 1))
-    if usual.any() and decomposition < by_regions * (usual.sum() if leave_out else USUAL_GENES):
+    reduction = n_subjects**2 * (n_subjects + n_regions + 200) / 4 + 100_000
+    design = seen.any(axis=2)
+    usual = (seen == design[..., None]).all(axis=(0, 1))
+    if usual.any() and reduction / (usual.sum() if leave_out else USUAL_GENES) + n_subjects**2 < by_regions:
         yield usual, design
-    if not usual.all() and decomposition < by_regions:
-        yield ~usual, seen.compress(~usual, axis=2)
+    if not usual.all() and reduction < by_regions:
+        yield ~usual, None

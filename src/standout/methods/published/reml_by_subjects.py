@@ -1,6 +1,12 @@
-"""The mixed model from the spectrum of the subjects' equations: quick for many regions with gaps."""
+"""The mixed model from the subjects' equations: quick for many regions with gaps.
+
+With N the 0/1 matrix of subjects x regions, absorbing the region means leaves the equations
+C = diag(N 1) - N diag(1 / N'1) N', whose right side holds each subject's total deviation from the means.
+Reflections Q make Q'CQ tridiagonal, in a quarter of the time that its eigenvectors take.
+"""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,108 +14,129 @@ from numpy.typing import NDArray
 from standout.methods.published.reml_likelihood import (
     ROUNDING,
     Floats,
-    Spectrum,
+    Tridiagonal,
     best_ratio,
     fit_status,
-    spectral_terms,
+    solve,
 )
-from standout.numerics.kernel import kernel
+from standout.numerics.kernel import summing_kernel
+from standout.numerics.slicing import bands
 from standout.numerics.status import Status
 
-SMALLEST_ROOT = 1e-9  # Below this a root is zero, but for rounding.
+PANEL = 8  # Columns that LAPACK reduces at a time.
 
 
-def fit_by_subjects(cube: Floats, seen: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.uint8]]:
-    """One fit, laid out as those of `fit_by_regions`. `seen` has one pattern of values, or one for each gene.
+class Reduced(NamedTuple):
+    """What LAPACK's dsytrd makes of C. Reflection k is I - `gains`[k] v v', with v in row k of `mirrors`."""
 
-    With N the 0/1 matrix of subjects x regions, the subjects' equations are
-    diag(N 1) - N diag(1 / N'1) N', and their right side holds each subject's total deviation from the means.
-    """
-    n_subjects, n_regions, n_genes = cube.shape
-    is_shared = seen.shape[2] == 1
-    pattern, roots, axes = _shared(seen.tobytes(), seen.shape) if is_shared else _decompose(seen)
-
-    def times(matrices: Floats, vectors: Floats) -> Floats:
-        """Each gene's matrix by its column of `vectors`."""
-        return matrices[0] @ vectors if is_shared else (matrices @ vectors.T[..., None])[..., 0].T
-
-    centre, totals = np.full((n_regions, n_genes), np.nan), np.zeros((n_regions, n_genes))
-    by_subject, squares = np.zeros((n_subjects, n_genes)), np.zeros(n_genes)
-    _add_up(np.ascontiguousarray(cube), centre, totals, by_subject, squares)
-    counts = pattern.sum(axis=1).T
-    means = totals / np.maximum(counts, 1)
-    spread = squares - (totals * means).sum(axis=0)
-    scores = times(axes.mT, by_subject - times(pattern, means))
-    explained = np.divide(scores**2, roots.T, out=np.zeros(scores.shape), where=roots.T > 0)
-
-    fit, status, ratios = (
-        np.full((3 + 2 * n_regions, n_genes), np.nan),
-        np.empty(n_genes, np.uint8),
-        np.zeros(n_genes),
-    )
-    fit[2], fit[3 + n_regions :] = pattern.any(axis=2).sum(axis=1), counts
-    _search(
-        roots, np.ascontiguousarray(explained.T), spread, spread <= ROUNDING * squares, fit, status, ratios
-    )
-    effects = times(axes, scores * ratios * (roots.T > 0) / (1 + ratios * roots.T))
-    fit[3 : 3 + n_regions] = centre + means - times(pattern.mT, effects) / np.maximum(counts, 1)
-    return fit, status
+    mirrors: Floats
+    diagonal: Floats
+    beside: Floats
+    gains: Floats
 
 
-def _decompose(seen: NDArray[np.bool_]) -> tuple[Floats, Floats, Floats]:
-    """For each pattern: N, and the eigenvalues and eigenvectors of the subjects' equations."""
-    pattern = np.moveaxis(seen, 2, 0).astype(float, order="C")
-    equations = -(pattern / np.maximum(pattern.sum(axis=1, keepdims=True), 1)) @ pattern.mT
-    diagonal = np.arange(len(seen))
-    equations[:, diagonal, diagonal] += pattern.sum(axis=2)
-    roots, axes = np.linalg.eigh(equations)
-    return pattern, np.where(roots > SMALLEST_ROOT, roots, 0), axes
+def fit_by_subjects(cube: Floats, design: NDArray[np.bool_] | None) -> tuple[Floats, NDArray[np.uint8]]:
+    """One fit, laid out as those of `fit_by_regions`. `design` is N, if all the genes have the same."""
+    tables = np.empty((cube.shape[2], *cube.shape[:2]))
+    for subjects in bands(cube.shape):  # In bands, turning the cube is several times faster.
+        tables[:, subjects] = np.moveaxis(cube[subjects], 2, 0)
+    fits, status = np.full((len(tables), 3 + 2 * cube.shape[1]), np.nan), np.empty(len(tables), np.uint8)
+    if design is not None:
+        _fit(tables, *_shared(design.tobytes(), design.shape), fits, status)
+    else:
+        for gene, table in enumerate(tables):
+            _fit(table[None], *_reduce(~np.isnan(table)), fits[gene:], status[gene:])
+    return fits.T, status
+
+
+def _reduce(seen: NDArray[np.bool_]) -> Reduced:
+    from scipy.linalg.blas import dsyrk
+    from scipy.linalg.lapack import dsytrd
+
+    scaled = seen.astype(float)
+    sizes = scaled.sum(axis=1)
+    scaled /= np.sqrt(np.maximum(scaled.sum(axis=0), 1))
+    equations = dsyrk(-1.0, scaled.T, 1.0, np.diag(sizes).T, trans=True, lower=True, overwrite_c=True)
+    mirrors, *rest, _ = dsytrd(equations, lower=True, lwork=PANEL * len(seen), overwrite_a=True)
+    return Reduced(mirrors.T, *rest)
 
 
 @functools.lru_cache(maxsize=1)
-def _shared(seen: bytes, shape: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
+def _shared(design: bytes, shape: tuple[int, ...]) -> Reduced:
     """Each block of genes asks for the same design."""
-    return _decompose(np.frombuffer(seen, bool).reshape(shape))
+    return _reduce(np.frombuffer(design, bool).reshape(shape))
 
 
-@kernel
-def _add_up(cube: Floats, centre: Floats, totals: Floats, by_subject: Floats, squares: Floats) -> None:
-    """Sums are taken about each region's first value, so that they do not cancel."""
-    for subject in range(cube.shape[0]):
-        for region in range(cube.shape[1]):
-            values, first, total, own = (
-                cube[subject, region],
-                centre[region],
-                totals[region],
-                by_subject[subject],
-            )
-            for gene in range(len(values)):
-                origin = values[gene] if np.isnan(first[gene]) else first[gene]
-                step = 0.0 if np.isnan(values[gene]) else values[gene] - origin
-                first[gene] = origin
-                total[gene] += step
-                own[gene] += step
-                squares[gene] += step * step
-
-
-@kernel
-def _search(
-    roots: Floats,
-    explained: Floats,
-    spread: Floats,
-    is_constant: NDArray[np.bool_],
-    fit: Floats,
+@summing_kernel
+def _fit(
+    tables: Floats,
+    mirrors: Floats,
+    diagonal: Floats,
+    beside: Floats,
+    gains: Floats,
+    fits: Floats,
     status: NDArray[np.uint8],
-    ratios: Floats,
 ) -> None:
-    for gene in range(len(status)):
-        n_subjects, n_values, n_regions = fit[2, gene], 0.0, 0
-        for count in fit[(len(fit) + 3) // 2 :, gene]:
-            n_values, n_regions = n_values + count, n_regions + (count > 0)
-        status[gene] = fit_status(n_values, n_subjects, n_regions, is_constant[gene])
-        if status[gene] == Status.TESTED.value:
-            within, df = max(spread[gene] - explained[gene].sum(), 0.0), n_values - n_regions
-            spectrum = Spectrum(roots[gene % len(roots)], explained[gene], within)
-            ratios[gene] = best_ratio(None, spectrum, df, df - n_subjects + 1)
-            fit[1, gene] = spectral_terms(spectrum, ratios[gene])[1] / df
-            fit[0, gene] = ratios[gene] * fit[1, gene]
+    n_genes, n_subjects, n_regions = tables.shape
+    right, effects, pivots = np.empty(n_subjects), np.empty(n_subjects), np.empty(n_subjects)
+    totals = np.empty(n_regions)
+    for gene in range(n_genes):
+        table, fit = tables[gene], fits[gene]
+        means, counts = fit[3 : 3 + n_regions], fit[3 + n_regions :]
+        squares = _region_means(table, means, counts, totals)
+        spread = fit[2] = 0.0
+        for subject in range(n_subjects):
+            total = size = 0.0
+            for region in range(n_regions):
+                step = table[subject, region] - means[region]
+                size += 1.0 if step == step else 0.0
+                step = step if step == step else 0.0
+                total, spread = total + step, spread + step * step
+            right[subject] = total
+            fit[2] += size > 0
+        n_values, n_filled = counts.sum(), np.count_nonzero(counts)
+        status[gene] = fit_status(n_values, fit[2], n_filled, spread <= ROUNDING * squares)
+        if status[gene] != Status.TESTED.value:
+            continue
+
+        for k in range(n_subjects - 1):
+            _reflect(mirrors[k, k + 2 :], gains[k], right[k + 1 :])
+        equations, df = Tridiagonal(diagonal, beside, right, spread, pivots, effects), n_values - n_filled
+        ratio = best_ratio(None, equations, df, df - fit[2] + 1)
+        fit[1] = solve(equations, ratio)[1] / df
+        fit[0] = ratio * fit[1]
+        for k in range(n_subjects - 2, -1, -1):
+            _reflect(mirrors[k, k + 2 :], gains[k], effects[k + 1 :])
+        totals[:] = 0
+        for subject in range(n_subjects):
+            effect = ratio * effects[subject]
+            for region in range(n_regions):
+                totals[region] += 0.0 if np.isnan(table[subject, region]) else effect
+        means -= totals / counts
+
+
+@summing_kernel
+def _region_means(table: Floats, means: Floats, counts: Floats, totals: Floats) -> float:
+    """Sums are taken about each region's first value, so that they do not cancel. Returns their squares."""
+    counts[:] = totals[:] = squares = 0.0
+    for row in table:
+        for region in range(len(row)):
+            value = row[region]
+            first = means[region] = means[region] if counts[region] else value
+            step = value - first if value == value else 0.0
+            counts[region] += 1.0 if value == value else 0.0
+            totals[region] += step
+            squares += step * step
+    means += totals / counts
+    return squares
+
+
+@summing_kernel
+def _reflect(mirror: Floats, gain: float, vector: Floats) -> None:
+    """LAPACK leaves out the first element of the mirror, which is 1."""
+    rest, along = vector[1:], vector[0]
+    for k in range(len(rest)):
+        along += mirror[k] * rest[k]
+    vector[0] -= gain * along
+    for k in range(len(rest)):
+        rest[k] -= gain * along * mirror[k]

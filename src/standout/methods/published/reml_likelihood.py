@@ -1,7 +1,7 @@
 """The mixed model's restricted likelihood, as a function of subject_var / residual_var, and its peak.
 
-It has two forms. `Sums` are regions x regions, and are solved anew at each ratio. A `Spectrum` takes one
-decomposition of subjects x subjects, which genes with the same gaps can share, and little work after that.
+It has two forms. `Sums` are regions x regions, and are solved anew at each ratio. A `Tridiagonal` takes one
+reduction of subjects x subjects, which genes with the same gaps can share, and little work after that.
 """
 
 import math
@@ -35,16 +35,18 @@ class Sums(NamedTuple):
     swept: Floats
 
 
-class Spectrum(NamedTuple):
-    """The subjects' normal equations once the region means are absorbed.
+class Tridiagonal(NamedTuple):
+    """The subjects' equations T once the region means are absorbed, in a basis that makes them tridiagonal.
 
-    `roots` are their eigenvalues, `explained` the sum of squares along each eigenvector, and `within` the
-    sum of squares that no subject effect explains.
+    `spread` is the sum of squares about the region means. `pivots` and `solution` are room for `solve`.
     """
 
-    roots: Floats
-    explained: Floats
-    within: float
+    diagonal: Floats
+    beside: Floats
+    right: Floats
+    spread: float
+    pivots: Floats
+    solution: Floats
 
 
 @summing_kernel
@@ -59,7 +61,7 @@ def fit_status(n_values: float, n_subjects: float, n_regions: float, is_constant
 
 
 @summing_kernel
-def best_ratio(sums: Any, spectrum: Any, df: float, within_df: float) -> float:
+def best_ratio(sums: Any, tridiagonal: Any, df: float, within_df: float) -> float:
     """The subject_var / residual_var of highest likelihood, from either form; the other is None.
 
     The ratio is probed upward from 0, and a gap in which the slope turns is searched by secants. With few
@@ -71,7 +73,7 @@ def best_ratio(sums: Any, spectrum: Any, df: float, within_df: float) -> float:
     low, low_slope, high = 0.0, -1.0, 0.0
     while low < LARGEST_RATIO and (low_slope < 0 or low < (1000 if fine else 1)):
         ratio = high
-        high_slope = slope = _slope(sums, spectrum, df, ratio)
+        high_slope = slope = _slope(sums, tridiagonal, df, ratio)
         if high == 0 and slope < TOLERANCE:  # Tied values can make the start flat without making it a peak.
             high_slope = min(slope, -TOLERANCE)
         peak = low_slope < 0 and (high_slope >= 0 or high == LARGEST_RATIO)
@@ -83,55 +85,65 @@ def best_ratio(sums: Any, spectrum: Any, df: float, within_df: float) -> float:
                     break
                 previous, previous_slope = ratio, slope
                 ratio = guess if left < guess < right else math.sqrt((left + 1) * (right + 1)) - 1
-                slope = _slope(sums, spectrum, df, ratio)
+                slope = _slope(sums, tridiagonal, df, ratio)
                 left, right = (ratio, right) if slope < 0 else (left, ratio)
         if peak:
-            deviance = _deviance(sums, spectrum, df, ratio)
+            deviance = _deviance(sums, tridiagonal, df, ratio)
             if deviance < best_deviance:
                 best, best_deviance = ratio, deviance
         low, low_slope = high, high_slope
         high = min(high * 4 + 0.3 if fine else high * 30 + 1, LARGEST_RATIO)
     if ratio != best:
-        _slope(sums, spectrum, df, best)
+        _slope(sums, tridiagonal, df, best)
     return best
 
 
 @inlined_kernel
-def _slope(sums: Any, spectrum: Any, df: float, ratio: float) -> float:
+def _slope(sums: Any, tridiagonal: Any, df: float, ratio: float) -> float:
     """A quantity with the sign of the deviance's slope, and linear in `ratio` for a balanced design."""
     if sums is not None:  # numba compiles only the branch whose argument is given.
         trace, residual, squares = _sweep(sums, ratio)
-    if spectrum is not None:
-        trace, residual, squares = spectral_terms(spectrum, ratio)
+    if tridiagonal is not None:
+        trace, residual, squares = solve(tridiagonal, ratio)
     return trace * residual / (df * max(squares, 1e-200)) - 1
 
 
 @inlined_kernel
-def _deviance(sums: Any, spectrum: Any, df: float, ratio: float) -> float:
+def _deviance(sums: Any, tridiagonal: Any, df: float, ratio: float) -> float:
     """Minus twice the restricted log-likelihood, up to a constant, just after `_slope` at this ratio."""
     determinant = 0.0
     if sums is not None:
         residual = sums.swept[-1, -1]
         for j in range(len(sums.members) - 1):
             determinant += math.log(sums.swept[-1, j]) + sums.members[j + 1] * math.log(1 + (j + 1) * ratio)
-    if spectrum is not None:
-        residual = spectral_terms(spectrum, ratio)[1]
-        for root in spectrum.roots:
-            determinant += math.log1p(root * ratio)
+    if tridiagonal is not None:
+        residual = solve(tridiagonal, ratio)[1]
+        for pivot in tridiagonal.pivots:
+            determinant += math.log(pivot)
     return df * math.log(max(residual, 1e-300)) + determinant
 
 
 @summing_kernel
-def spectral_terms(spectrum: Spectrum, ratio: float) -> tuple[float, float, float]:
-    """The slope of the log determinant, the residual sum of squares, and minus the slope of that."""
-    roots, explained, residual = spectrum
-    trace = squares = 0.0
-    for k in range(len(roots)):
-        shrink = 1 / (1 + ratio * roots[k])
-        trace += shrink * roots[k]
-        residual += shrink * explained[k]
-        squares += shrink * shrink * roots[k] * explained[k]
-    return trace, residual, squares
+def solve(equations: Tridiagonal, ratio: float) -> tuple[float, float, float]:
+    """Solve (I + ratio T) x = right by elimination; the subject effects are ratio x.
+
+    Returns the slope of the log determinant, the residual sum of squares, and minus the slope of that.
+    """
+    diagonal, beside, right, spread, pivots, x = equations
+    trace = explained = squares = inverse = growth = carried = 0.0
+    for k in range(len(x)):
+        link = beside[k - 1] if k else 0.0
+        factor = ratio * link * inverse
+        pivots[k] = 1 + ratio * (diagonal[k] - factor * link)
+        growth = diagonal[k] - factor * (2 * link - factor * growth)  # The slope of the pivot.
+        inverse, carried = 1 / pivots[k], right[k] - factor * carried
+        x[k] = carried * inverse
+        trace, explained = trace + growth * inverse, explained + carried * x[k]
+    for k in range(len(x) - 1, -1, -1):
+        if k + 1 < len(x):
+            x[k] -= ratio * beside[k] / pivots[k] * x[k + 1]
+        squares += x[k] * x[k]
+    return trace, max(spread - ratio * explained, 0.0), squares
 
 
 @inlined_kernel
