@@ -55,7 +55,8 @@ def test_calls_follow_the_threshold(adata):
 
 
 @pytest.mark.parametrize(
-    "options", [{"n_factors": 1.5}, {"threshold": 0}, {"min_regions": 0}, {"max_outliers": 0}]
+    "options",
+    [{"n_factors": 1.5}, {"threshold": 0}, {"min_regions": 0}, {"max_outliers": 0}, {"max_outliers": "many"}],
 )
 def test_bad_options_are_named(adata, options):
     with pytest.raises(StandoutError, match=next(iter(options))):
@@ -73,6 +74,16 @@ def test_calls_follow_the_rule_of_gtex():
     assert not calls[[0, 2], :99].any()
     np.testing.assert_array_equal(adata.obs["median_z_dropped"], subject == 0)
     assert (calls[1, 50:99] == -1).all()
+
+
+@pytest.mark.parametrize(("n_subjects", "n_controls"), [(15, 0), (30, 0), (30, 24)])
+def test_a_small_cohort_loses_only_its_wild_subject(n_subjects, n_controls):
+    adata = so.datasets.simulate(n_subjects=n_subjects, n_genes=12_000, n_controls=n_controls)
+    wild = adata.obs["subject"] == adata.obs["subject"].iloc[-1]
+    adata.X[wild.to_numpy(), :4000] += 5
+    scores(adata, **({"group": "group", "reference": "control"} if n_controls else {}))
+    np.testing.assert_array_equal(adata.obs["median_z_dropped"], wild)
+    assert so.get.parameters(adata, "median_z")["max_outliers"] > 50
 
 
 def test_calls_in_the_flu_study_equal_pandas():

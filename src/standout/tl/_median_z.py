@@ -1,5 +1,8 @@
 """GTEx's median Z: today's practice, and the baseline of the subject test."""
 
+from numbers import Real
+from typing import Literal
+
 import numpy as np
 from anndata import AnnData
 
@@ -28,7 +31,7 @@ def median_z(
     threshold: float = 2,
     min_regions: int = 2,
     one_per_gene: bool = True,
-    max_outliers: int | None = 50,
+    max_outliers: int | Literal["auto"] | None = "auto",
     layer: str | None = None,
     scale: str = "auto",
     key_added: str = "median_z",
@@ -53,7 +56,9 @@ def median_z(
     one_per_gene
         Call only each gene's most extreme subject, or those that tie for it.
     max_outliers
-        A subject with this many calls or more loses them all. `None` keeps every subject.
+        A subject with this many calls or more loses them all, and no runner-up takes its place. `"auto"` is
+        GTEx's 50 or, if that is more, five times the calls of the median subject outside the reference, as
+        50 was in GTEx. `so.get.parameters` gives the number. `None` keeps every subject.
     layer
     scale
     key_added
@@ -80,7 +85,10 @@ def median_z(
     )
     require(threshold > 0, f"threshold must be positive, not {threshold}.")
     require(min_regions >= 1, f"min_regions must be 1 or more, not {min_regions}.")
-    require(max_outliers is None or max_outliers >= 1, f"max_outliers must be 1 or more, not {max_outliers}.")
+    require(
+        max_outliers in (None, "auto") or (isinstance(max_outliers, Real) and max_outliers >= 1),
+        f"max_outliers must be 1 or more, 'auto' or None, not {max_outliers!r}.",
+    )
     cohort = Cohort(adata, subject=subject, region=region, group=group, reference=reference)
     expression = Expression(adata, layer=layer, scale=scale, block_values=LARGE_BLOCK_VALUES)
     rows = Rows.of(cohort.subjects.codes, cohort.regions.codes, expression.scale)
@@ -98,7 +106,12 @@ def median_z(
         )
     )
 
-    calls, dropped = method.call(score, threshold, one_per_gene, max_outliers)
+    calls = method.call(score, threshold, one_per_gene)
+    n_calls = np.count_nonzero(calls, axis=1)
+    if max_outliers == "auto":
+        max_outliers = method.usual_limit(n_calls[cohort.is_case & ~np.isnan(score).all(axis=1)])
+    dropped = n_calls >= (max_outliers or np.inf)
+    calls[dropped] = 0
     if dropped.any():
         log.info(
             f"Median Z drops the subjects with {max_outliers} or more outliers: "

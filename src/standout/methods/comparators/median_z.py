@@ -12,6 +12,8 @@ from standout.numerics.status import Status
 
 FEWEST_SUBJECTS = 3
 ROUNDING = 1e-9
+GTEX_LIMIT = 50
+TIMES_THE_MEDIAN = 5  # The median donor of GTEx had 10 calls.
 
 Matrix = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -93,17 +95,20 @@ def median_z(
     return MedianZ(score, log2fc, observed.astype(np.int16), status.astype(np.uint8))
 
 
-def call(
-    score: NDArray[np.float32], threshold: float, one_per_gene: bool, max_outliers: int | None
-) -> tuple[NDArray[np.int8], Mask]:
-    """The calls, and the subjects dropped for having too many. As in GTEx, no runner-up takes their place."""
+def call(score: NDArray[np.float32], threshold: float, one_per_gene: bool) -> NDArray[np.int8]:
     size = np.abs(score)
     called = size >= threshold
     if one_per_gene:
         called &= size == np.fmax.reduce(size)
-    dropped = called.sum(axis=1) >= (np.inf if max_outliers is None else max_outliers)
-    called[dropped] = False
-    return (called & (score > 0)).view(np.int8) - (called & (score < 0)), dropped
+    return (called & (score > 0)).view(np.int8) - (called & (score < 0))
+
+
+def usual_limit(n_calls: NDArray[np.intp]) -> int:
+    """The calls from which a subject is dropped, given those of the subjects that were tested.
+
+    With fewer donors than GTEx had, each is the most extreme in more genes, and 50 would drop them all.
+    """
+    return max(GTEX_LIMIT, int(TIMES_THE_MEDIAN * np.median(n_calls)) if len(n_calls) else 0)
 
 
 def _standard(values: Matrix, is_reference: Mask) -> _Standard:
