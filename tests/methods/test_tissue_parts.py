@@ -118,6 +118,12 @@ def test_the_detection_limit_follows_the_units_and_fades_with_the_zeros():
     assert zeros.detection_limit(*zeros.histogram(np.append(tpm[tpm > 0], 0), 1)).general < 0.01 * limit
 
 
+def test_genes_that_are_off_do_not_raise_the_limit():
+    tpm = np.random.default_rng(0).lognormal(1, 2.5, (16, 3000)).round(1)
+    tpm[1:, :1500] = 0
+    assert zeros.detection_limit(*zeros.histogram(tpm, 1)).general < 0.15
+
+
 def test_weights_favour_a_selective_tissue_and_hold_the_fdr():
     rng = np.random.default_rng(0)
     truth = np.zeros((20, 10_000), bool)
@@ -130,3 +136,13 @@ def test_weights_favour_a_selective_tissue_and_hold_the_fdr():
     assert called[~truth].sum() < 0.06 * called.sum()
     small = pvalues <= 0.02  # Without large changes to learn from, the weights are equal.
     assert_allclose(weighted_qvalues(pvalues, 0 * score, level)[small], plain[small], rtol=0.02)
+
+
+def test_the_fdr_is_spent_in_full_where_most_of_a_tissue_is_selective():
+    rng = np.random.default_rng(0)
+    truth = np.zeros((10, 20_000), bool)
+    truth[0, :12_000] = True
+    score = (rng.normal(size=truth.shape) + 3 * truth).astype(np.float32)
+    pvalues = (2 * stats.norm.sf(np.abs(score))).astype(np.float32)
+    called = weighted_qvalues(pvalues, score, rng.normal(size=20_000)) <= 0.01
+    assert 0.006 < called[~truth].sum() / called.sum() < 0.012

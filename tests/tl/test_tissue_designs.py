@@ -112,11 +112,14 @@ def test_markers_of_related_tissues_are_up_however_many_these_are(n_related, n_r
     assert np.count_nonzero(found) - np.count_nonzero(found[:n_related, :150]) < 0.06 * 150 * n_related
 
 
-def test_barely_expressed_genes_make_few_false_calls():
-    found, genes = calls(tpm(np.random.default_rng(0)), scale="linear"), np.arange(400)
-    true = np.count_nonzero(found[genes % 30, genes] == 1)
-    assert true > 0.8 * 400
-    assert true > 0.9 * np.count_nonzero(found)
+@pytest.mark.parametrize("n_tissues", [15, 30])
+def test_barely_expressed_genes_hold_the_fdr(n_tissues):
+    found = np.array(
+        [calls(tpm(np.random.default_rng(seed), n_tissues), scale="linear") for seed in range(6)]
+    )
+    true = found[:, np.arange(400) % n_tissues, np.arange(400)] == 1
+    assert true.mean() > 0.8
+    assert true.sum() > 0.935 * np.count_nonzero(found)
 
 
 @pytest.mark.parametrize("tissue", [None, np.arange(30) // 3], ids=["spread", "margin"])
@@ -188,6 +191,13 @@ def test_single_reads_of_short_genes_are_not_called():
     reads_per_tpm = rng.lognormal(np.log(30), 1.2, 5000) * rng.uniform(0.5, 2, (30, 1))
     reads = rng.poisson(np.exp2(rng.normal(-1, 4, 5000) + rng.normal(0, 0.8, (30, 5000))) * reads_per_tpm)
     assert calls(reads / reads_per_tpm, scale="linear").any(axis=0).mean() <= 0.002
+
+
+def test_zeros_in_the_cpm_of_shallow_samples_are_not_called():
+    rng = np.random.default_rng(0)
+    means = np.geomspace(0.2, 6, 36)[:, None] * rng.lognormal(2, 2.5, 5000)
+    reads = rng.poisson(means * rng.gamma(10, 0.1, means.shape))
+    assert calls(1e6 * reads / reads.sum(axis=1, keepdims=True), scale="linear").any(axis=0).mean() <= 0.002
 
 
 def replicated(rng, tissue, depth=1.0):

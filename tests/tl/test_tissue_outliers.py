@@ -194,5 +194,5 @@ def test_agrees_with_the_protein_atlas_classes(shared):
     so.tl.tissue_outliers(adata)
     called = (adata.var[f"{KEY}_pattern"] != "none").groupby(adata.var["class"], observed=True).mean()
     assert called["Tissue-Enriched"] > 0.9
-    assert called["Group-Enriched"] > 0.8
+    assert called["Group-Enriched"] > 0.86
     assert called[["Expressed-In-All", "Mixed", "Not-Expressed"]].max() < 0.1

@@ -27,8 +27,8 @@ MOST_DONORS = 2000  # Donor effects cost donors^2 for each gene, and this many a
 ROUNDING = 1e-5  # What single precision may leave of a zero, as a share of the pseudocount.
 READS_AT_LIMIT = 4.0  # Assumed where the values are not counts.
 # Pseudocounts, in limits of detection: of the spread test's fold changes, and of the order of hits.
-DAMPING = 4.0
-ORDER_DAMPING = 64.0
+DAMPING = 5.0
+ORDER_DAMPING = 128.0
 
 
 class Panel(NamedTuple):
@@ -126,13 +126,13 @@ def _fit_spread(expression: Expression, rows: _Replicates, read: Values, normali
         depth = np.bincount(rows.tissue, rows.depth)
         one_read = log_limit - shift - np.log2(np.where(depth > 0, depth, 1))
         floors = (one_read + zeros.CLEARANCE).astype(np.float32)[:, None]
+    elif limit:
+        coarseness = zeros.coarseness(level, read.limits, shift)
+        # The smallest value of a coarse tissue is one read.
+        one_read = log_limit - shift + coarseness - np.maximum(math.log2(READS_AT_LIMIT) - coarseness, 0)
+        floors = zeros.own_limits(level, read.limits, shift - coarseness)
     else:
-        one_read = log_limit - shift - math.log2(READS_AT_LIMIT)
-        floors = (
-            zeros.own_limits(level, read.limits, shift)
-            if limit
-            else np.full((len(shift), 1), -np.inf, np.float32)
-        )
+        one_read, floors = np.full(len(shift), -np.inf), np.full((len(shift), 1), -np.inf, np.float32)
     floor = spread_test.Floor(floors, one_read, log_limit + math.log2(DAMPING), scale.name == "counts")
     found, prior_df, spread = spread_test.compare(level, undetected, floor, gauges, _weights(damped))
     return Panel("spread", lambda _: found, damped, status, shift, spread, prior_df, limit)

@@ -14,7 +14,10 @@ from standout.numerics.variance_trend import TIE, Prior, fit_prior
 MAD_EFFICIENCY = 0.3675
 MOST_CENSORED = 0.25  # With more values below the limit, the MAD is too small.
 CHANCE_SURPLUS = 3.0  # In log2. A faint gene can rise this far by chance, which makes it no less noisy.
-FEWEST_FAINT_GENES = 200
+FEWEST_FAINT_GENES = 50
+# MADs make the genes' variances look more alike than they are, most of all in faint genes, where only the
+# quiet ones show one. With this share of its fitted weight, the prior holds the FDR in simulations.
+PRIOR_TRUST = 0.8
 LEAST_FAINT_DF = 4.0  # Under a weaker prior, even 50 TPM among zeros could be ordinary.
 
 
@@ -79,6 +82,7 @@ def fit_priors(base: Baseline, faint_level: float) -> tuple[Prior, NDArray[np.fl
     faint, dfs = base.level < faint_level, np.full(len(base.level), prior.df)
     if np.count_nonzero(base.df[faint]) >= FEWEST_FAINT_GENES:
         dfs[faint] = fit_prior(base.variance[faint], base.df[faint], base.level[faint]).df
+    dfs *= PRIOR_TRUST
     return prior, np.where(faint, np.maximum(dfs, LEAST_FAINT_DF), dfs)
 
 

@@ -20,7 +20,6 @@ SUSPECT_PVALUE = 0.03
 VARIANCE_KEPT = 0.8865  # The variance of standard normal values under `_weight`.
 EFFICIENCY = 0.8  # What a degree of freedom is worth once the weights have depended on the values.
 WHOLE_DF = 4.0  # Up to this many count in full: so few values leave the weights little to choose from.
-FAINT_LOG2 = 0.5  # Genes whose median is at most this far above the damping are faint.
 CLEAR = 1e-3  # A gap with a smaller p-value sets the tissues beyond it aside.
 # A tissue has two tests. They often agree, so it pays less for that than Bonferroni's rule asks.
 T_COST, GAP_COST = 1.1, 2.0
@@ -35,7 +34,7 @@ class Floor(NamedTuple):
 
     limit: the limit of detection of each tissue, or of each tissue and gene.
     one_read: what one read is worth in each tissue.
-    damping: the pseudocount of fold changes.
+    damping: the pseudocount of fold changes. Genes whose median is below it are faint.
     counted: whether `one_read` is known, and not assumed.
     """
 
@@ -65,7 +64,7 @@ def compare(
     # A zero in a shallow tissue is no sign of a high level.
     values = np.where(censored, np.minimum(limit, np.median(limit, axis=0)), level)
     base = spread_noise.baseline(values, censored)
-    prior, prior_df = spread_noise.fit_priors(base, floor.damping + FAINT_LOG2)
+    prior, prior_df = spread_noise.fit_priors(base, floor.damping)
 
     def deviations(centre: NDArray[np.float64]) -> Cells:
         return np.where(censored, np.minimum(limit - centre, 0), level - centre).astype(np.float32)

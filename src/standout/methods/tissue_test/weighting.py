@@ -9,6 +9,7 @@ SUGGESTIVE = 0.01
 LARGE_LOG2FC = 2.0
 LARGEST_PVALUE = 0.02  # No weight makes a call of more.
 LEAST_RATE = SUGGESTIVE / 10
+ORDINARY_PVALUE = 0.05  # Nearly all the p-values above this belong to ordinary cells.
 MOST_WEIGHT = 100.0
 LEVEL_QUANTILES = (0.15, 0.3, 0.45, 0.6, 0.8)
 PRIOR_HITS = 5.0  # A class is taken as usual until it has about this many suggestive cells.
@@ -22,6 +23,9 @@ def weighted_qvalues(
     w is proportional to the rate of suggestive 4-fold changes among like cells, beyond what chance gives.
     That rate is a product of two factors for each direction, of the gene's `level` and of the tissue. A
     cell's own outcome is left out of each.
+
+    Only ordinary cells can be false calls, and where the weights are large many cells are not ordinary. So
+    p / w is multiplied by the share of all weight that ordinary cells hold, estimated as by Storey.
     """
     tested = ~np.isnan(pvalues)
     if not tested.any():
@@ -31,7 +35,10 @@ def weighted_qvalues(
     hit = (pvalues < SUGGESTIVE) & (np.abs(log2fc) >= LARGE_LOG2FC)
     kind = np.ravel_multi_index((band, np.arange(len(pvalues))[:, None], log2fc > 0, hit), shape)
     weights = _weights(np.bincount(kind[tested], minlength=np.prod(shape)).reshape(shape))
-    weighted = np.minimum(pvalues / weights.astype(np.float32).take(kind), 1)
+    weights = weights.astype(np.float32).take(kind)
+    ordinary = weights.sum(dtype=float, where=pvalues > ORDINARY_PVALUE) + weights.max()
+    ordinary_share = min(float(ordinary / (1 - ORDINARY_PVALUE) / tested.sum()), 1.0)
+    weighted = np.minimum(pvalues * ordinary_share / weights, 1)
     weighted[pvalues > LARGEST_PVALUE] = 1
     return np.maximum(adjust(weighted), pvalues)
 

@@ -14,6 +14,7 @@ MOST_NEAR_LIMIT = 1 / 3
 BACKGROUND = 0.1  # A usual threshold of expression in TPM. Unrounded values go far lower.
 LEAST_RANGE = 16.0  # For smaller units: the background stays this far below the upper quartile.
 FEWEST_READS = 3
+TIED = 1e-3  # In log2.
 MOST_RAISE = 4.0  # In log2.
 
 
@@ -32,24 +33,42 @@ def log2(limit: float) -> float:
     return math.log2(limit) if limit else -math.inf
 
 
-def histogram(linear: NDArray[Any], offset: float) -> tuple[int, NDArray[np.intp]]:
-    """The number of zeros, and of positive values in each bin. Both add up over blocks of genes."""
+def histogram(linear: NDArray[Any], offset: float) -> tuple[int, int, NDArray[np.intp]]:
+    """The zeros, those of them near the limit, and the positive values in each bin. All add up over genes.
+
+    A gene that is off in most samples lies far below the limit there, so it has at most as many zeros near
+    the limit as it has positive values.
+    """
     rounding = 1e-9 * offset  # Undoing a logarithm may leave this of a zero.
-    logs = np.log2(linear[linear > rounding], dtype=np.float32)
+    positive, zeros = linear > rounding, (linear <= rounding).sum(axis=0)
+    logs = np.log2(linear[positive], dtype=np.float32)
     bins = np.clip(np.rint(STEPS * (logs + REACH)), 0, 2 * STEPS * REACH).astype(np.intp)
-    return int((linear <= rounding).sum()), np.bincount(bins, minlength=2 * STEPS * REACH + 1)
+    near = np.minimum(zeros, positive.sum(axis=0))
+    return int(zeros.sum()), int(near.sum()), np.bincount(bins, minlength=2 * STEPS * REACH + 1)
 
 
-def detection_limit(zeros: int, positives: NDArray[np.intp]) -> Limit:
-    """The mean of the smallest positive values, half as many as there are zeros; at least `BACKGROUND`."""
+def detection_limit(zeros: int, near: int, positives: NDArray[np.intp]) -> Limit:
+    """The mean of the smallest positive values, half as many as the zeros `near` it; `BACKGROUND` or more."""
     total = int(positives.sum())
     if not zeros or not total:
         return Limit(0.0, 0.0)
     values, below = np.exp2(np.arange(len(positives)) / STEPS - REACH), positives.cumsum()
-    taken = np.diff(np.minimum(below, min(zeros / 2, MOST_NEAR_LIMIT * total)), prepend=0)
+    taken = np.diff(np.minimum(below, min(max(near, 1) / 2, MOST_NEAR_LIMIT * total)), prepend=0)
     background = min(BACKGROUND, values[below.searchsorted(0.75 * total)] / LEAST_RANGE)
     limit = float(max(np.average(values, weights=taken), background) * 2**CLEARANCE)
     return Limit(limit, limit * min(1, zeros / (zeros + total) / COMMON_ZEROS) ** 2)
+
+
+def coarseness(level: NDArray[np.float32], limit: Limit, shift: NDArray[np.float64]) -> NDArray[np.float64]:
+    """How far one read lies above the limit in each tissue, in log2, as in the CPM of a shallow sample.
+
+    A tissue's smallest value is taken for one read where many genes have just that value.
+    """
+    positive = np.where(level > -np.inf, level, np.inf)
+    lowest = positive.min(axis=1)
+    tied = (positive < lowest[:, None] + TIED).sum(axis=1) - 1
+    above = np.nan_to_num(lowest + shift + CLEARANCE - math.log2(limit.of_zeros), posinf=0).clip(0)
+    return above * np.minimum(tied / (COMMON_ZEROS * level.shape[1] + FEWEST_READS), 1) ** 2
 
 
 def own_limits(level: NDArray[np.float32], limit: Limit, shift: NDArray[np.float64]) -> NDArray[np.float32]:
