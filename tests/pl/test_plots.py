@@ -91,6 +91,18 @@ def test_expected_puts_outliers_their_fold_change_below_the_diagonal(flu):
     assert set(texts(ax)) == CARRIERS
 
 
+def test_volcano_shows_one_region_of_a_subject():
+    adata = so.datasets.simulate(n_subjects=12, n_regions=3, n_genes=200)
+    subject, region = adata.obs[["subject", "region"]].iloc[4]
+    adata.X[4, 7] += 8
+    so.tl.region_outliers(adata, scale="log2")
+    assert adata.var_names[7] in texts(so.pl.volcano(adata, subject, region=region))
+    with pytest.raises(so.StandoutError, match=f"Pass region= one of .*{region}"):
+        so.pl.volcano(adata, subject)
+    with pytest.raises(so.StandoutError, match="no 'nobody' in the object"):
+        so.get.values_of(adata, "region_outliers", "calls", "nobody")
+
+
 def test_volcano_shows_one_subjects_calls(flu):
     ax = so.pl.volcano(flu, "flu005")
     down = so.get.hits(flu, "subject_outliers").query("subject == 'flu005' and direction == 'down'")

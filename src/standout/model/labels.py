@@ -51,9 +51,9 @@ class Grouping:
         places = {label: place for place, label in enumerate(self.labels.tolist())}
         wanted = [_text(label) for label in np.atleast_1d(np.asarray(labels, dtype=object))]
         if absent := [label for label in wanted if label not in places]:
+            where = f"obs[{self.column!r}]" if self.column not in (None, NAME_STEM) else "the object"
             raise StandoutError(
-                f"{option}: there is no {listing(absent)} in obs[{self.column!r}], "
-                f"which holds {listing(self.labels, 12)}."
+                f"{option}: there is no {listing(absent)} in {where}, which holds {listing(self.labels, 12)}."
             )
         return np.array([places[label] for label in wanted], np.intp)
 

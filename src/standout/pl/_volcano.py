@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from standout import get
 from standout._docs import PLOTS, document
-from standout.errors import require
+from standout.errors import listing, require
 from standout.pl import _choose, _style
 from standout.pl._labels import MOST_LABELS, Label, label_margin, make_room
 
@@ -16,6 +16,7 @@ def volcano(
     adata: AnnData,
     subject: str,
     *,
+    region: str | None = None,
     key: str | None = None,
     n_labels: int = MOST_LABELS,
     ax: Axes | None = None,
@@ -27,6 +28,8 @@ def volcano(
     adata
     subject
         The subject or tissue.
+    region
+        The subject's region, for a result of `so.tl.region_outliers`, which is then shown by default.
     key
     n_labels
         How many calls to name.
@@ -46,11 +49,17 @@ def volcano(
     about = _choose.result(
         adata,
         key,
-        lambda about: {"calls", "log2fc", "pvalues"} <= set(about.genome_wide),
-        "a result with a p-value for every gene, such as that of subject_outliers or tissue_outliers",
+        lambda about: (
+            {"calls", "log2fc", "pvalues"} <= set(about.genome_wide)
+            and (region is None or about.unit == "sample")
+        ),
+        "a result with a p-value for every gene, such as that of subject_outliers or tissue_outliers"
+        if region is None
+        else "a result of so.tl.region_outliers, to show one region",
     )
+    row = _sample_of(adata, about.key, str(subject), region) if about.unit == "sample" else subject
     calls, change, pvalues = (
-        get.values_of(adata, about.key, name, subject).to_numpy() for name in ("calls", "log2fc", "pvalues")
+        get.values_of(adata, about.key, name, row).to_numpy() for name in ("calls", "log2fc", "pvalues")
     )
     require(not np.isnan(pvalues).all(), f"{about.key!r} tested no gene in {subject!r}.")
     height = _style.significance(pvalues)
@@ -68,5 +77,17 @@ def volcano(
     for side in (-1, 1):
         label_margin(ax, [label for label in labels if label.x * side > 0], side=side, inside=True)
     _style.legend(ax, _style.call_keys(calls))
-    _style.entitle(ax, _style.plain(subject, 40))
+    _style.entitle(ax, _style.plain(subject if region is None else f"{subject}, {region}", 40))
     return ax
+
+
+def _sample_of(adata: AnnData, key: str, subject: str, region: str | None) -> str:
+    """A sample of this subject and region; replicates share their results."""
+    samples = get.samples(adata, key)
+    own = samples.loc[samples["subject"] == subject, "region"].astype(str)
+    require(len(own), f"There is no subject {subject!r}, only {listing(samples['subject'].unique(), 12)}.")
+    require(
+        str(region) in own.to_numpy(),
+        f"{key!r} tests each region alone. Pass region= one of {subject!r}'s: {listing(own.unique(), 12)}.",
+    )
+    return own.index[own == str(region)][0]
