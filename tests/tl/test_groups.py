@@ -90,6 +90,17 @@ def test_errors_name_the_cause(options, cause, cohort):
         so.tl.burden(cohort, **GROUPS | options)
 
 
+def test_a_comparison_is_kept_and_equals_its_two_functions(cohort):
+    adata = cohort.copy()
+    so.tl.subject_outliers(adata, scale="log2")
+    with pytest.raises(so.StandoutError, match="compared no groups"):
+        so.tl.compare_groups(adata)
+    so.tl.subject_outliers(adata, **GROUPS | {"scale": "log2"})
+    tables = so.tl.compare_groups(adata)
+    pd.testing.assert_frame_equal(tables["recurrence"], so.tl.recurrence(adata, **GROUPS))
+    pd.testing.assert_frame_equal(so.get.comparison(adata)["burden"], so.tl.burden(adata, **GROUPS))
+
+
 def test_the_command_compares_groups_and_retires_the_tables_without_them(cohort, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     so.write(cohort, "in.h5ad")

@@ -5,6 +5,7 @@ from ._compare_methods import compare_methods as compare_methods
 from ._eva import eva as eva
 from ._greller_tobin import greller_tobin as greller_tobin
 from ._groups import burden as burden
+from ._groups import compare_groups as compare_groups
 from ._groups import recurrence as recurrence
 from ._hpa import hpa as hpa
 from ._median_z import median_z as median_z

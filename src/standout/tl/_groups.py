@@ -15,6 +15,7 @@ from standout.methods.genomic import groups as method
 from standout.model.design import Cohort
 from standout.model.gene_sets import GeneSets, membership, read_gene_sets
 from standout.model.genome import gene_codes
+from standout.model.stored import COMPARISON
 from standout.numerics.fdr import adjust
 from standout.tl._unlabelled import unlabelled
 
@@ -207,6 +208,46 @@ def burden(
     }
     table = pd.DataFrame(columns, pd.Index(["all", "up", "down", *sets], name="calls"))
     return table.iloc[np.r_[:3, 3 + np.argsort(pvalues[3:], kind="stable")]]
+
+
+@document(SHARED)
+def compare_groups(
+    adata: AnnData, *, key: str = "subject_outliers", gene_sets: GeneSets | None = None
+) -> dict[str, pd.DataFrame]:
+    """Run `recurrence` and `burden` on the groups of a stored subject test, and keep them for the report.
+
+    The outliers are called without the groups once, for both.
+
+    Parameters
+    ----------
+    adata
+    key
+        A stored result of `subject_outliers` that was given `group` and `reference`.
+    gene_sets
+        As in `burden`.
+
+    Returns
+    -------
+    dict of pandas.DataFrame
+        The tables "recurrence" and "burden". `so.get.comparison` reads them back, without the genes that
+        have no outlier among the cases.
+
+    Examples
+    --------
+    >>> adata = so.datasets.flu()
+    >>> so.tl.subject_outliers(adata, group="group", reference="asymptomatic")
+    >>> tables = so.tl.compare_groups(adata)
+    """
+    groups = {name: get.parameters(adata, key).get(name) for name in ("group", "reference")}
+    require(groups["group"], f"{key!r} compared no groups. Run it with {option('group')}.")
+    with unlabelled(adata, key, {}) as blind:
+        genes = recurrence(adata, **groups, key=blind)
+        totals = burden(adata, **groups, key=blind, gene_sets=gene_sets)
+    record = {**groups, "result": key, "shape": list(adata.shape), "burden": totals.reset_index()}
+    if len(in_cases := genes[genes["case_outliers"] > 0]):  # R's readers fail on an empty table.
+        record["recurrence"] = in_cases.reset_index()
+    adata.uns[COMPARISON] = record
+    return {"recurrence": genes, "burden": totals}
 
 
 def _cases(
