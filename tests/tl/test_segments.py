@@ -3,10 +3,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from genome_cohort import placed_cohort, shift
-from scipy import sparse
+from scipy import sparse, stats
 
 import standout as so
 from standout.methods.genomic.background import predict
+from standout.methods.genomic.scan import centred, normal_scores
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -110,6 +111,18 @@ def test_the_prediction_is_unmoved_by_a_change_on_its_own_chromosome():
     residuals = values - predict(values, np.zeros(900), np.array([0, 300, 600, 900]))
     assert residuals[0, :300].mean() == pytest.approx(0.6, abs=0.06)
     assert residuals[:, 300:].std() < 0.45 < values.std() / 2
+
+
+def test_normal_scores_are_those_of_exact_ranks_and_ties_stay_ties():
+    scores = np.random.default_rng(0).standard_t(3, (1, 4000)).astype("f4")
+    scores[0, :10], scores[0, 300:400] = 1.5, np.nan
+    exact = np.full(scores.shape, np.nan, "f4")
+    for sign in (-1, 1):
+        side = sign * scores > 0
+        exact[side] = sign * stats.halfnorm.ppf((stats.rankdata(sign * scores[side]) - 0.5) / side.sum())
+    found = normal_scores(scores)
+    np.testing.assert_allclose(found, centred(exact), atol=0.02)
+    assert len(set(found[0, :10])) == 1
 
 
 def test_what_it_cannot_use():

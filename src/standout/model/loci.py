@@ -30,13 +30,16 @@ class Loci(NamedTuple):
 
     def mean(self, values: NDArray[Any]) -> NDArray[Any]:
         """From all genes to loci along the last axis, without NaN."""
-        ordered = values[..., self.genes]
-        known = ~np.isnan(ordered)
+        means, sizes = values.take(self.genes[self.firsts[:-1]], axis=-1), np.diff(self.firsts)
+        several = sizes > 1  # Most loci are one gene.
+        ordered = values.take(self.genes[np.repeat(several, sizes)], axis=-1)
+        starts, known = np.cumsum(sizes[several]) - sizes[several], ~np.isnan(ordered)
         sums, counts = (
-            np.add.reduceat(v, self.firsts[:-1], -1, values.dtype) for v in (np.nan_to_num(ordered), known)
+            np.add.reduceat(v, starts, -1, values.dtype) for v in (np.where(known, ordered, 0), known)
         )
         with np.errstate(invalid="ignore"):
-            return sums / counts
+            means[..., several] = sums / counts
+        return means
 
 
 def families(names: pd.Index) -> pd.Index:

@@ -7,14 +7,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from standout.methods.genomic import programmes as method
-from standout.methods.genomic.profiles import weighted_mean
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.gene_names import symbols_of
 from standout.model.genome import gene_codes, gene_map
 from standout.model.loci import families
+from standout.model.rows import Rows
 from standout.model.scale import Block
 from standout.model.sex_genes import current_names
+from standout.numerics.group_mean import group_mean
 
 FEWEST_SUBJECTS = 6
 MOST_SAMPLES = 300  # Enough to know a correlation to within 0.06.
@@ -42,14 +43,18 @@ def find_programmes(
     subjects = np.flatnonzero(np.count_nonzero(calls, axis=1) >= method.FEWEST_GENES)
     if not len(subjects) or len(calls) < FEWEST_SUBJECTS:
         return found
-    cells = np.unique(cohort.cells)
-    cells = cells[np.unique(np.linspace(0, len(cells) - 1, MOST_SAMPLES).astype(np.intp))]
+    rows = Rows.of(cohort.subjects.codes, cohort.regions.codes, expression.scale)
+    used, by_subject = rows.samples, np.argsort(rows.subject, kind="stable")
+    drawn = by_subject[np.unique(np.linspace(0, len(by_subject) - 1, MOST_SAMPLES).astype(np.intp))]
+    of_subjects = np.flatnonzero(np.isin(rows.subject, subjects))
+    places = np.searchsorted(subjects, rows.subject[of_subjects])
 
     def deviations(block: Block) -> tuple[NDArray[Any], ...]:
-        cube = cohort.cube(block.log2_at_limits(np.float32))
-        cube = cube - weighted_mean(cube, 1, 0)
-        by_sample = cube.reshape(len(cube) * cube.shape[1], -1)[cells]
-        return tuple(np.where(np.isnan(v), 0, v) for v in (by_sample, weighted_mean(cube[subjects], 1, 1)))
+        """From each region's mean: in the drawn rows, and over the rows of each subject with hits."""
+        values = rows.mean(block.log2_at_limits(np.float32, used))
+        means = group_mean(values, rows.region, len(cohort.regions))
+        by_sample, own = (values[some] - means[rows.region[some]] for some in (drawn, of_subjects))
+        return np.nan_to_num(by_sample), np.nan_to_num(group_mean(own, places, len(subjects)))
 
     by_sample, own = expression.map(deviations)
     samples = method.Samples(by_sample)
@@ -59,7 +64,7 @@ def find_programmes(
     for subject, values in zip(subjects, own, strict=True):
         hits = np.flatnonzero(calls[subject])
         hits = hits[np.argsort(-np.abs(values[hits]), kind="stable")[:MOST_HITS]]
-        is_other = cells // len(cohort.regions) != subject
+        is_other = rows.subject[drawn] != subject
         for group in method.programmes(samples, is_other, values, hits, calls[subject, hits], kinship):
             name = ", ".join(list(dict.fromkeys(symbols[group]))[:NAMING_GENES])
             if name not in found.names:

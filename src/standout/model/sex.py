@@ -9,12 +9,13 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout.methods.genomic import sex as method
-from standout.methods.genomic.profiles import median, weighted_mean
+from standout.methods.genomic.profiles import weighted_mean
 from standout.methods.genomic.sex import FEMALE, MALE, UNKNOWN
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.gene_names import find_column
 from standout.model.sex_genes import STRONG_Y, SexGenes, sex_genes
+from standout.numerics.order import median
 
 LABELS = {MALE: "male", FEMALE: "female", UNKNOWN: ""}
 WORDS = dict.fromkeys(["m", "male", "man", "men", "boy", "xy"], MALE)

@@ -1,6 +1,6 @@
 """Order statistics of each gene, with NaN left out."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,11 @@ def sort_columns(values: NDArray[np.float64]) -> Sorted:
     counts, gaps = np.full(ordered.shape[1], len(ordered), np.intp), np.isnan(ordered[-1])
     counts[gaps] -= np.isnan(ordered[:, gaps]).sum(axis=0)
     return Sorted(ordered, counts)
+
+
+def median(values: NDArray[Any]) -> NDArray[Any]:
+    """Of each column. Far quicker than `np.nanmedian` where the columns are short."""
+    return sort_columns(values).median()
 
 
 def rank(scores: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Deletions and duplications, seen in expression."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +11,14 @@ from numpy.typing import NDArray
 from standout._docs import SUBJECTS, document
 from standout.errors import UnsuitableDesignError, option, require, require_fdr
 from standout.methods.genomic import segments as method
-from standout.methods.genomic.profiles import Profiles, profiles, region_deviations, weighted_mean
+from standout.methods.genomic.profiles import Profiles, profiles, region_levels
 from standout.methods.genomic.scan import SHORTEST
 from standout.methods.genomic.sex import rarer_sex
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.genome import gene_map
 from standout.model.loci import Loci, loci
+from standout.model.rows import Rows
 from standout.model.scale import Block
 from standout.model.sex import Sexes, infer_sex
 from standout.model.store import Result, store
@@ -127,8 +129,12 @@ def find_segments(
         f"segments needs at least {FEWEST_SUBJECTS} subjects, but there are {len(cohort.subjects)}.",
     )
 
+    rows = Rows.of(cohort.subjects.codes, cohort.regions.codes, expression.scale)
+    samples = rows.samples
+
     def profile(block: Block) -> Profiles:
-        return profiles(cohort.cube(block.log2_at_limits(np.float32)))
+        values = rows.mean(block.log2_at_limits(np.float32, samples))
+        return profiles(values, rows.subject, rows.region, len(cohort.subjects))
 
     deviations, level = expression.map(profile)
     sexes = infer_sex(adata, cohort, expression)
@@ -147,12 +153,11 @@ def find_segments(
     table = pd.DataFrame({name: getattr(scanned, name) for name in ("log2fc", "score", "pvalue", "qvalue")})
     table = table.assign(number=scanned.subject)
     table = table[(table["qvalue"] <= fdr) & (np.sign(table["score"]) * table["log2fc"] >= np.log2(min_fold))]
-    columns = {row: order.columns(scanned.start[row], scanned.stop[row]) for row in table.index}
-    support = _support(cohort, expression, order, scanned, columns)
-    table = table.assign(regions_supporting=support[:, 0], regions_observed=support[:, 1])
+    supporting, observed = _support(rows, expression, order, scanned, table.index.to_numpy(np.intp))
+    table = table.assign(regions_supporting=supporting, regions_observed=observed)
     table = table[2 * table["regions_supporting"] > table["regions_observed"]]
-    kept = [columns[row] for row in table.index]
-    spans = pd.DataFrame([_span(places.iloc[genes]) for genes in kept], table.index)
+    kept = [order.columns(scanned.start[row], scanned.stop[row]) for row in table.index]
+    spans = pd.DataFrame(_spans(places, kept) if kept else [], table.index)
     return Found(table.join(spans), kept, deviations, status, places)
 
 
@@ -178,48 +183,50 @@ def _status(
 
 
 def _support(
-    cohort: Cohort,
-    expression: Expression,
-    order: Loci,
-    scanned: method.Segments,
-    columns: dict[Any, NDArray[np.intp]],
+    rows: Rows, expression: Expression, order: Loci, scanned: method.Segments, chosen: NDArray[np.intp]
 ) -> NDArray[np.int32]:
-    """Segments x 2: the regions that show a fair share of the change, and those with any of its genes."""
-    if len(cohort.regions) == 1 or not columns:
-        return np.ones((len(columns), 2), np.int32)
+    """Of each chosen segment: the regions that show a fair share of its change, and those with its genes."""
+    if not rows.region.any() or not len(chosen):
+        return np.ones((2, len(chosen)), np.int32)
     sizes = np.diff(order.firsts)
-    weights = np.zeros((len(columns), expression.n_genes), np.float32)
-    of_genes = np.zeros(expression.n_genes, np.float32)
-    of_genes[order.genes] = np.repeat(scanned.weights / sizes, sizes)
-    for row, genes in zip(weights, columns.values(), strict=True):
-        row[genes] = of_genes[genes]
-    rows = np.array(list(columns), np.intp)
-    subjects = scanned.subject[rows]
+    loci, weights = np.full(expression.n_genes, -1), np.zeros(expression.n_genes, np.float32)
+    loci[order.genes] = np.repeat(np.arange(len(sizes)), sizes)
+    weights[order.genes] = np.repeat(scanned.weights / sizes, sizes)
+    # A pair is a segment and one of its subject's rows.
+    segment, row = np.nonzero(scanned.subject[chosen, None] == rows.subject)
+    starts, stops, samples = (
+        scanned.start[chosen][segment, None],
+        scanned.stop[chosen][segment, None],
+        rows.samples,
+    )
 
-    def totals(block: Block, weights: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        own = region_deviations(cohort.cube(block.log2_at_limits(np.float32)))[0][subjects]
-        sums, counts = (np.einsum("srg,sg->sr", v, weights) for v in (np.nan_to_num(own), ~np.isnan(own)))
-        return sums, counts
+    def totals(block: Block, loci: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
+        values = rows.mean(block.log2_at_limits(np.float32, samples))
+        own = values[row] - region_levels(values, rows.region)[0][rows.region[row]]
+        is_used = (starts <= loci) & (loci < stops) & ~np.isnan(own)
+        return np.stack([np.where(is_used, own, 0) @ weights, is_used @ weights])
 
-    sums, counts = expression.sum(totals, weights, only=np.flatnonzero(weights.any(axis=0)))
-    with np.errstate(invalid="ignore"):
-        changes = sums / counts
+    genes = np.concatenate([order.columns(scanned.start[one], scanned.stop[one]) for one in chosen])
+    sums, counts = expression.sum(totals, loci, weights, only=np.unique(genes))
+    segment, changes = segment[counts > 0], sums[counts > 0] / counts[counts > 0]
+    observed = np.bincount(segment, minlength=len(chosen))
     # Against the regions' own mean, which still holds any hidden factor that moves them all.
-    change = scanned.log2fc[rows, None]
-    shares = (changes - weighted_mean(changes, 1, 1)[:, None] + change) / change
-    return np.stack([(shares >= SUPPORT).sum(axis=1), (counts > 0).sum(axis=1)], axis=1).astype(np.int32)
+    lead = changes - np.bincount(segment, changes)[segment] / observed[segment]
+    supports = 1 + lead / scanned.log2fc[chosen][segment] >= SUPPORT
+    return np.stack([np.bincount(segment[supports], minlength=len(chosen)), observed]).astype(np.int32)
 
 
-def _span(places: pd.DataFrame) -> dict[str, Any]:
-    """Where a run of genes lies; its band as in 11q24.3-q25."""
-    chromosome = places["chromosome"].iloc[0]
-    bands = places["band"].dropna().str.extract(r"^(\w+?)([pq][\d.]*)")
-    bands = bands.loc[bands[0] == chromosome, 1].tolist()
-    band = chromosome + "-".join(dict.fromkeys([bands[0], bands[-1]])) if bands else ""
-    return {
-        "chromosome": chromosome,
-        "start": int(places["start"].min()),
-        "end": int(places[["start", "end"]].max(axis=None)),
-        "last": int(places["start"].max()),
-        "band": band,
-    }
+def _spans(places: pd.DataFrame, runs: list[NDArray[np.intp]]) -> Iterator[dict[str, Any]]:
+    """Where each run of genes lies; its band as in 11q24.3-q25. `last` is the start of its last gene."""
+    chromosomes, starts, ends = (places[name].to_numpy() for name in ("chromosome", "start", "end"))
+    cytobands = places["band"].fillna("").str.extract(r"^(\w+?)([pq][\d.]*)").to_numpy(object)
+    for genes in runs:
+        chromosome = chromosomes[genes[0]]
+        bands = cytobands[genes[cytobands[genes, 0] == chromosome], 1]
+        yield {
+            "chromosome": chromosome,
+            "start": int(starts[genes].min()),
+            "end": int(np.fmax(starts[genes], ends[genes]).max()),
+            "last": int(starts[genes].max()),
+            "band": chromosome + "-".join(dict.fromkeys(bands[[0, -1]])) if len(bands) else "",
+        }

@@ -6,18 +6,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.genomic.profiles import MAD_TO_SD, median, weighted_mean
+from standout.numerics.kernel import STRIP
+from standout.numerics.order import MAD_TO_SD, median
 from standout.numerics.variance_trend import moderate
 
 CLIP = 3.0  # SDs beyond which a value teaches nothing more, so that one outlier cannot predict another.
 
 
-def spread(residuals: NDArray[Any], level: NDArray[Any]) -> NDArray[np.float32]:
-    """Each gene's SD about zero, with outliers clipped, shrunk towards that of genes at its level."""
-    limit = CLIP * MAD_TO_SD * median(np.abs(residuals))
-    variance = weighted_mean(np.minimum(np.abs(residuals), limit) ** 2, 1, 0)
-    df = np.count_nonzero(~np.isnan(residuals), axis=0) - 1.0
-    return np.sqrt(moderate(variance.astype(float), df, level.astype(float)).variance).astype(np.float32)
+def _strips(values: NDArray[Any]) -> list[slice]:
+    """Runs of genes whose temporary arrays stay in the cache."""
+    return [slice(start, start + STRIP) for start in range(0, values.shape[1], STRIP)]
+
+
+def centre_of(values: NDArray[Any]) -> NDArray[Any]:
+    """Each gene's median."""
+    return np.concatenate([median(values[:, genes]) for genes in _strips(values)])
+
+
+def spread(values: NDArray[Any], expected: NDArray[Any], level: NDArray[Any]) -> NDArray[np.float32]:
+    """Each gene's SD about `expected`, with outliers clipped, shrunk towards that of genes at its level."""
+    squares, count = np.empty((2, values.shape[1]))
+    for genes in _strips(values):
+        sizes = np.abs(values[:, genes] - expected[..., genes])
+        count[genes] = len(sizes) - np.isnan(sizes).sum(axis=0, dtype=np.int32)
+        clipped = np.fmax(np.minimum(sizes, CLIP * MAD_TO_SD * median(sizes)), 0)  # fmax turns NaN to 0.
+        squares[genes] = np.einsum("sg,sg->g", clipped, clipped)
+    variance = squares / np.maximum(count, 1)
+    return np.sqrt(moderate(variance, count - 1, level.astype(float)).variance).astype(np.float32)
 
 
 def predict(values: NDArray[Any], level: NDArray[Any], bounds: NDArray[np.intp]) -> NDArray[np.float32]:
@@ -28,20 +43,24 @@ def predict(values: NDArray[Any], level: NDArray[Any], bounds: NDArray[np.intp])
     can shape that chromosome's own fit. With K the subjects' covariance, and P its inverse on the contrasts,
     subject i's error is (P y)_i / P_ii.
     """
-    centre = median(values)
-    sd = spread(values - centre, level)
-    scaled = np.clip(np.nan_to_num((values - centre) / sd), -CLIP, CLIP)
-    n_subjects, n_genes = scaled.shape
+    centre = centre_of(values)
+    sd = spread(values, centre, level)
+    n_subjects, n_genes = values.shape
+    chromosomes = [slice(start, stop) for start, stop in pairwise(bounds)]
+    scaled = np.empty_like(values)
+    for genes in chromosomes:
+        own = np.clip((values[:, genes] - centre[genes]) / sd[genes], -CLIP, CLIP)
+        scaled[:, genes] = np.where(np.isnan(own), 0, own)
     whole = (scaled @ scaled.T).astype(float)
-    predicted = np.empty_like(scaled)
-    for start, stop in pairwise(bounds):
-        own = scaled[:, start:stop]
-        n_others = max(n_genes - (stop - start), 1)
+    for genes in chromosomes:
+        own = scaled[:, genes]
+        n_others = max(n_genes - own.shape[1], 1)
         covariance = (whole - own @ own.T) / n_others
         # The blend's noise grows with subjects over genes, and the ridge with it.
         covariance[np.diag_indices(n_subjects)] += np.sqrt(n_subjects / n_others)
         precision = np.linalg.inv(covariance)
         totals = precision.sum(axis=0)
         precision -= np.outer(totals, totals) / totals.sum()
-        predicted[:, start:stop] = own - (precision / np.diag(precision)[:, None]).astype(np.float32) @ own
-    return centre + sd * predicted
+        blend = np.eye(n_subjects) - precision / np.diag(precision)[:, None]
+        own[:] = centre[genes] + sd[genes] * (blend.astype(np.float32) @ own)
+    return scaled

@@ -1,11 +1,16 @@
-"""One profile for each subject: how far each gene lies from the cohort, over the subject's regions."""
+"""One profile for each subject: how far each gene lies from the cohort, over the subject's regions.
+
+Values come as rows x genes, with a row for each pair of subject and region, in the order of the regions.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-MAD_TO_SD = 1.4826
+from standout.numerics.kernel import kernel
+from standout.numerics.order import MAD_TO_SD, median, sort_columns
+from standout.numerics.slicing import runs
 
 
 class Profiles(NamedTuple):
@@ -13,14 +18,6 @@ class Profiles(NamedTuple):
 
     deviations: NDArray[np.float32]
     level: NDArray[np.float32]
-
-
-def median(values: NDArray[Any]) -> NDArray[Any]:
-    """Along the first axis, without NaN. Far quicker than `np.nanmedian` where that axis is short."""
-    ordered = np.sort(values, axis=0)
-    count = np.count_nonzero(~np.isnan(ordered), axis=0)[None]
-    low, high = (np.take_along_axis(ordered, np.maximum(at, 0) // 2, 0) for at in (count - 1, count))
-    return (low[0] + high[0]) / 2
 
 
 def weighted_mean(values: NDArray[Any], weights: NDArray[Any] | float, axis: int) -> NDArray[Any]:
@@ -31,23 +28,45 @@ def weighted_mean(values: NDArray[Any], weights: NDArray[Any] | float, axis: int
         return (np.where(known, values, 0) * used).sum(axis) / used.sum(axis)
 
 
-def region_deviations(cube: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """Subjects x regions x genes less each region's median; that median; and the regions' robust variances.
+def region_levels(values: NDArray[Any], regions: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Regions x genes: the median and the robust variance.
 
-    A region in which most subjects have one value, as where the gene is silent, gives NaN.
+    Both are NaN where most subjects have one value, as where the gene is silent.
     """
-    centre = median(cube)
-    deviations = cube - centre
-    variance = (MAD_TO_SD * median(np.abs(deviations))) ** 2
-    silent = ~(variance > 0)
-    deviations[:, silent], centre[silent], variance[silent] = np.nan, np.nan, np.nan
-    return deviations, centre, variance
+    centre, mad = np.full((2, regions.max(initial=0) + 1, values.shape[1]), np.nan, values.dtype)
+    for rows in runs(regions):
+        region, ordered = regions[rows.start], sort_columns(values[rows])
+        centre[region] = ordered.median()
+        mad[region] = ordered.mad(centre[region])
+    return np.where(mad > 0, centre, np.nan), np.where(mad > 0, (MAD_TO_SD * mad) ** 2, np.nan)
 
 
-def profiles(cube: NDArray[Any]) -> Profiles:
+def profiles(
+    values: NDArray[np.float32], subjects: NDArray[np.intp], regions: NDArray[np.intp], n_subjects: int
+) -> Profiles:
     """A noisy region weighs less, but no quiet one takes over: a gene at background level is quiet too."""
-    deviations, centre, variance = region_deviations(cube)
-    weights = np.nan_to_num(1 / (variance + median(variance)))
-    return Profiles(
-        weighted_mean(deviations, weights, 1).astype(np.float32), median(centre).astype(np.float32)
-    )
+    centre, variance = region_levels(values, regions)
+    sums, totals = np.zeros((2, n_subjects, values.shape[1]), np.float32)
+    _add_deviations(values, subjects, regions, centre, 1 / (variance + median(variance)), sums, totals)
+    with np.errstate(invalid="ignore"):
+        return Profiles(sums / totals, median(centre))
+
+
+@kernel
+def _add_deviations(
+    values: NDArray[np.float32],
+    subjects: NDArray[np.intp],
+    regions: NDArray[np.intp],
+    centre: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    sums: NDArray[np.float32],
+    totals: NDArray[np.float32],
+) -> None:
+    for row in range(len(values)):
+        own, usual, weight = values[row], centre[regions[row]], weights[regions[row]]
+        summed, total = sums[subjects[row]], totals[subjects[row]]
+        for gene in range(len(own)):
+            deviation = own[gene] - usual[gene]
+            is_known = not np.isnan(deviation)
+            summed[gene] += weight[gene] * deviation if is_known else np.float32(0)
+            total[gene] += weight[gene] if is_known else np.float32(0)

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
 FEWEST_GENES = 2
 LEAST_CORRELATION = 0.5
@@ -72,6 +70,11 @@ def programmes(
     """
     scaled = samples.scaled(hits, is_other)
     correlations = (scaled.T @ scaled).astype(float) * np.outer(signs, signs)
+    if not (np.triu(correlations, 1) >= LEAST_CORRELATION).any():
+        return []
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
     tree = linkage(squareform(np.maximum(1 - correlations, 0), checks=False), "average")
     clusters = fcluster(tree, 1 - LEAST_CORRELATION, "distance")
     has_mate = (np.equal.outer(clusters, clusters) & kinship.may_explain(hits, hits)).any(axis=1)
@@ -90,7 +93,8 @@ def programmes(
     for cluster in np.unique(clusters[explained]):
         members = explained[clusters[explained] == cluster]
         if len(np.unique(kinship.gene[hits[members]])) >= FEWEST_GENES:
-            centrality = correlations[np.ix_(members, members)].sum(axis=1)
+            # Rounded, so that a pair's order is that of their changes, not of rounding errors.
+            centrality = correlations[np.ix_(members, members)].mean(axis=1).round(4)
             groups.append(hits[members[np.argsort(-centrality, kind="stable")]])
     return groups
 

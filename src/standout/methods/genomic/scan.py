@@ -8,15 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from standout.methods.genomic.profiles import median
 from standout.methods.genomic.window_null import WindowNull
+from standout.numerics.kernel import kernel
+from standout.numerics.order import median
+from standout.numerics.slicing import runs
 
 SHORTEST = 3  # Two neighbours often share a promoter.
 GROWTH = 1.3  # From one window length to the next.
 STEPS = 4  # Window starts within one length.
 BLOCK = 50  # Genes whose mean tells where a subject's unchanged genes lie.
 MOST_WINDOWS = 1000  # Of each length, from which its null is learnt.
-BAND_VALUES = 2**20
+BINS_PER_SD = 500
+FURTHEST = 50.0  # SDs beyond which scores share a rank.
+BAND_VALUES = 2**20  # Window sums that are judged at a time.
 
 
 class Peaks(NamedTuple):
@@ -29,30 +33,35 @@ class Peaks(NamedTuple):
     pvalue: NDArray[np.float64]
 
 
-def centred(scores: NDArray[Any]) -> NDArray[Any]:
-    """Less each subject's median over blocks of genes, which even a whole changed chromosome hardly moves."""
-    starts = np.linspace(0, scores.shape[1], max(scores.shape[1] // BLOCK, 10), endpoint=False).astype(
-        np.intp
-    )
-    with np.errstate(invalid="ignore"):
-        means = np.add.reduceat(np.nan_to_num(scores), starts, 1) / np.add.reduceat(
-            ~np.isnan(scores), starts, 1
-        )
-    return scores - median(means.T)[:, None]
+def centred(scores: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Take away, in place, each subject's median over blocks of genes, which a chromosome hardly moves."""
+    n_genes = scores.shape[1]
+    starts = np.linspace(0, n_genes, max(n_genes // BLOCK, 10), endpoint=False).astype(np.intp)
+    means = np.add.reduceat(scores, starts, 1) / np.diff(starts, append=n_genes).astype(np.float32)
+    for subject in np.flatnonzero(np.isnan(means).any(axis=1)):
+        is_known = ~np.isnan(scores[subject])
+        sums, counts = np.add.reduceat([np.where(is_known, scores[subject], 0), is_known], starts, 1)
+        means[subject] = sums / np.where(counts, counts, np.nan)
+    scores -= median(means.T)[:, None]
+    return scores
 
 
-def normal_scores(scores: NDArray[Any]) -> NDArray[np.float32]:
+def normal_scores(scores: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each subject's rises, and its falls, replaced by half-normal quantiles of the same rank.
 
     In any order of the genes that is unrelated to them, window sums are then normal, however noisy the
-    subject is; and no one gene can carry a window.
+    subject is; and no one gene can carry a window. Scores are ranked by counting them in narrow bins.
     """
-    normal = np.where(np.isnan(scores), np.nan, 0).astype(np.float32)
-    for row, target in zip(centred(scores), normal, strict=True):
-        for sign in (-1, 1):
-            side = np.flatnonzero(sign * row > 0)
-            ranks = (np.arange(len(side)) + 0.5) / max(len(side), 1)
-            target[side[np.argsort(sign * row[side])]] = sign * ndtri(0.5 + ranks / 2)
+    normal = np.empty_like(scores)
+    for row, target in zip(scores, normal, strict=True):
+        steps = np.rint(np.fmax(np.minimum(np.abs(row), FURTHEST), 0) * BINS_PER_SD).astype(np.intp)
+        bins = 2 * steps + (row < 0)
+        counts = np.bincount(bins, minlength=2 * steps.max() + 2).reshape(-1, 2)  # Rises beside falls.
+        counts[0] = 0  # These are neither.
+        ranks = (counts.cumsum(axis=0) - counts / 2) / np.maximum(counts.sum(axis=0), 1)
+        quantiles = ndtri(0.5 + ranks / 2, where=counts > 0, out=np.zeros_like(ranks)) * [1, -1]
+        target[:] = quantiles.astype(np.float32).take(bins)
+        target[np.isnan(row)] = np.nan
     return centred(normal)
 
 
@@ -70,11 +79,49 @@ def windows(bounds: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.intp], NDArra
         shorter, length = length, max(length + 1, round(length * GROWTH))
 
 
-def running(values: NDArray[Any]) -> NDArray[Any]:
-    """Sums of the first 0, 1, 2... values along the last axis, NaN counting as zero."""
-    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1), values.dtype)
-    np.copyto(sums[..., 1:], values, where=~np.isnan(values))
-    return np.cumsum(sums, axis=-1, out=sums)
+def running_sums(scores: NDArray[np.float32], weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The weighted sums of each subject's first 0, 1, 2... scores, and their variances. NaN adds nothing.
+
+    Each is genes x subjects, so that a window is the difference of two rows.
+    """
+    totals = np.zeros((2, scores.shape[1] + 1, len(scores)), np.float32)
+    _accumulate(np.ascontiguousarray(scores), weights, *totals)
+    return totals
+
+
+@kernel
+def _accumulate(
+    scores: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    sums: NDArray[np.float32],
+    variances: NDArray[np.float32],
+) -> None:
+    for gene in range(len(weights)):
+        for subject in range(len(scores)):
+            score, weight = scores[subject, gene], weights[gene]
+            if np.isnan(score):
+                score = weight = np.float32(0)
+            sums[gene + 1, subject] = sums[gene, subject] + weight * score
+            variances[gene + 1, subject] = variances[gene, subject] + weight * weight
+
+
+@kernel
+def _reaching(
+    sums: NDArray[np.float32],
+    variances: NDArray[np.float32],
+    starts: NDArray[np.intp],
+    stops: NDArray[np.intp],
+    least: float,
+) -> NDArray[np.bool_]:
+    """The windows in which some subject's standardised sum is larger than `least`."""
+    found, limit = np.empty(len(starts), np.bool_), np.float32(max(least, 0) ** 2)
+    for window in range(len(starts)):
+        start, stop, count = starts[window], stops[window], 0
+        for subject in range(sums.shape[1]):
+            total = sums[stop, subject] - sums[start, subject]
+            count += total * total > limit * (variances[stop, subject] - variances[start, subject])
+        found[window] = count > 0
+    return found
 
 
 def scan(scores: NDArray[Any], weights: NDArray[Any], bounds: NDArray[np.intp]) -> Peaks:
@@ -83,11 +130,7 @@ def scan(scores: NDArray[Any], weights: NDArray[Any], bounds: NDArray[np.intp]) 
     A window's p-value is multiplied by sqrt(n) sum(sqrt(m)), with n windows of its length and m of each
     length: a weighted Bonferroni bound, which asks less of the few long windows than of the many short ones.
     """
-    # Genes x subjects, so that a window is two rows.
-    sums, squares = (
-        np.ascontiguousarray(running(terms).T, np.float32)
-        for terms in (scores * weights, ~np.isnan(scores) * weights**2)
-    )
+    sums, squares = running_sums(scores, weights)
 
     def standardised(starts: NDArray[np.intp], stops: NDArray[np.intp]) -> NDArray[np.float32]:
         variances = squares[stops] - squares[starts]
@@ -100,20 +143,21 @@ def scan(scores: NDArray[Any], weights: NDArray[Any], bounds: NDArray[np.intp]) 
         some = slice(None, None, len(starts) // MOST_WINDOWS + 1)
         null = WindowNull(standardised(starts[some], stops[some]), int((stops - starts).max()))
         penalty = np.sqrt(len(starts)) * budget
-        for first in range(0, len(starts), band):
-            z = standardised(starts[first : first + band], stops[first : first + band])
-            subjects, places, strengths, pvalues = null.below(z, 1 / penalty)
-            found.append(
-                (subjects, starts[first + places], stops[first + places], strengths, pvalues * penalty)
+        near = np.flatnonzero(_reaching(sums, squares, starts, stops, null.least_sum(1 / penalty)))
+        for part in np.array_split(near, len(near) // band + 1):
+            subjects, places, strengths, pvalues = null.below(
+                standardised(starts[part], stops[part]), 1 / penalty
             )
-    return _apart(Peaks(*map(np.concatenate, zip(*found, strict=True))), scores.shape)
+            found.append((subjects, starts[part[places]], stops[part[places]], strengths, pvalues * penalty))
+    return _apart(Peaks(*map(np.concatenate, zip(*found, strict=True))))
 
 
-def _apart(peaks: Peaks, shape: tuple[int, ...]) -> Peaks:
-    taken, kept = np.zeros(shape, bool), []
-    for peak in np.lexsort((-np.abs(peaks.score), peaks.pvalue)):
-        genes = taken[peaks.subject[peak], peaks.start[peak] : peaks.stop[peak]]
-        if not genes.any():
-            genes[:] = True
-            kept.append(peak)
+def _apart(peaks: Peaks) -> Peaks:
+    """Each subject's best windows that overlap no better one."""
+    order, kept = np.lexsort((-np.abs(peaks.score), peaks.pvalue, peaks.subject)), []
+    for own in runs(peaks.subject[order]):
+        left = order[own]
+        while len(left):
+            kept.append(best := left[0])
+            left = left[(peaks.stop[left] <= peaks.start[best]) | (peaks.start[left] >= peaks.stop[best])]
     return Peaks._make(np.take(part, np.array(kept, np.intp)) for part in peaks)

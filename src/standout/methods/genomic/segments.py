@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.genomic.background import predict, spread
-from standout.methods.genomic.profiles import median, weighted_mean
-from standout.methods.genomic.scan import SHORTEST, Peaks, centred, normal_scores, running, scan
+from standout.methods.genomic.background import centre_of, predict, spread
+from standout.methods.genomic.profiles import weighted_mean
+from standout.methods.genomic.scan import SHORTEST, Peaks, centred, normal_scores, running_sums, scan
 from standout.methods.genomic.sex import sex_shift
 from standout.numerics.fdr import adjust
 
@@ -76,14 +76,14 @@ def _rounds(
     """
     cleaned, of_rarer = values, (np.flatnonzero(x.is_rarer)[:, None], x.genes)
     for turn in range(ROUNDS):
-        expected = predict(cleaned, level, bounds) if turn else median(values)
-        residuals, sd = values - expected, spread(cleaned - expected, level)
+        expected = predict(cleaned, level, bounds) if turn else centre_of(values)
+        residuals, sd = values - expected, spread(cleaned, expected, level)
         by_sex = sex_shift(residuals[:, x.genes], x.is_rarer, sd[x.genes], x.is_known)
         residuals[of_rarer] -= by_sex
         # A copy moves every gene alike, so tight genes say most; but the tightest may be at background level.
         weights = 1 / np.maximum(sd, np.quantile(sd, 0.25))
-        scores = residuals / sd
-        peaks = _trimmed(scan(normal_scores(scores), weights, bounds), centred(scores), weights, bounds)
+        scores = centred(residuals / sd)
+        peaks = _trimmed(scan(normal_scores(scores), weights, bounds), scores, weights, bounds)
         runs = [(row, slice(start, stop)) for row, start, stop in zip(*peaks[:3], strict=True)]
         shifts = np.array([weighted_mean(residuals[run], weights[run[1]] ** 2, 0) for run in runs], float)
         if turn == ROUNDS - 1:
@@ -108,7 +108,7 @@ def _trimmed(peaks: Peaks, scores: NDArray[Any], weights: NDArray[Any], bounds: 
             continue
         low = max([first, *(run[2] for run in others if run[2] <= start)])
         high = min([end, *(run[1] for run in others if run[1] >= stop)])
-        row, w = np.sign(score) * scores[subject, low:high].clip(-CLIP, CLIP), weights[low:high]
+        row, w = int(np.sign(score)) * scores[subject, low:high].clip(-CLIP, CLIP), weights[low:high]
         start, stop = _ends(row, w, start - low, stop - low)
         others.append([subject, low + start, low + stop, score, pvalue])
         kept.append(others[-1])
@@ -118,7 +118,7 @@ def _trimmed(peaks: Peaks, scores: NDArray[Any], weights: NDArray[Any], bounds: 
 
 def _ends(scores: NDArray[Any], weights: NDArray[Any], start: int, stop: int) -> tuple[int, int]:
     """The run near `start:stop` that is likeliest to have that window's shift, the rest having none."""
-    sums, squares = running(scores * weights), running(~np.isnan(scores) * weights**2)
+    sums, squares = running_sums(scores[None], weights)[..., 0]
     for _ in range(2):
         shift = (sums[stop] - sums[start]) / (squares[stop] - squares[start])
         gain = sums - shift / 2 * squares

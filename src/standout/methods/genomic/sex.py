@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.genomic.profiles import MAD_TO_SD, median, weighted_mean
+from standout.methods.genomic.profiles import weighted_mean
+from standout.numerics.order import MAD_TO_SD, median
 
 MALE, FEMALE, UNKNOWN = 1, -1, 0
 MALE_WITH_XIST = 2
@@ -82,7 +83,7 @@ def doubled(markers: NDArray[Any], sexes: NDArray[np.int8], regions: NDArray[np.
     for region in np.unique(regions) if markers.shape[1] >= SHARED else ():
         if len(men := np.flatnonzero((regions == region) & (sexes == MALE))) >= 2 * SHARED:
             dose = median((markers[men] - median(markers[men])).T)
-            found[men] = dose >= max(LEAST_DOUBLING, APART * MAD_TO_SD * median(np.abs(dose)))
+            found[men] = dose >= max(LEAST_DOUBLING, APART * MAD_TO_SD * np.nanmedian(np.abs(dose)))
     return found
 
 

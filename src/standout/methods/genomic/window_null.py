@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, softmax, stdtr
 
-from standout.methods.genomic.profiles import MAD_TO_SD
+from standout.numerics.order import MAD_TO_SD
 
 CARRIER = 3.0  # Robust SDs beyond which a subject's sum is left out of the null.
 RATIOS = np.geomspace(1, 64, 19)  # A window's possible variances, over that of an ordinary one.
@@ -38,9 +38,10 @@ class WindowNull:
     """
 
     def __init__(self, z: NDArray[np.float32], length: int) -> None:
-        self.typical = _typical(_densest_half(z)[1])
+        self.n_subjects, densest = len(z), _densest_half(z)
+        self.typical = _typical(densest[1])
         for _ in range(2):
-            spread = self._spread(z)
+            spread = self._spread(z, *densest)
             self.typical = _typical(spread.squares / (spread.size - 1))
         self.ordinary = min(self.typical, LOCAL + WAVE**2 * length)
         likelihoods = softmax(self._log_likelihoods(spread), axis=1)
@@ -49,8 +50,8 @@ class WindowNull:
             explained = (likelihoods / (likelihoods @ self.shares)[:, None]).mean(axis=0)
             self.shares = np.maximum(self.shares * explained, RAREST)
 
-    def _spread(self, z: NDArray[np.float32]) -> Spread:
-        centre, variance = _densest_half(z)
+    def _spread(self, z: NDArray[np.float32], centre: NDArray[Any], variance: NDArray[Any]) -> Spread:
+        """From a first, robust `centre` and `variance` of each window."""
         deviations = z - centre
         for power in (0.5, 1):
             # Carriers stand apart from subjects who are otherwise alike. Where those vary widely too, the
@@ -67,19 +68,20 @@ class WindowNull:
         squares, df = spread.squares[:, None] / self.typical, spread.size[:, None] - 1
         return -(df * np.log(RATIOS) + squares / RATIOS) / 2
 
+    def least_sum(self, level: float) -> float:
+        """No smaller sum can have a p-value below `level`. The slack allows for the windows' means."""
+        slack = min(MOST_SLACK, 10 / np.sqrt(self.n_subjects))
+        return float((-ndtri(level / 2) - slack) * np.sqrt(self.ordinary))
+
     def below(self, z: NDArray[np.float32], level: float) -> tuple[NDArray[Any], ...]:
         """The subject, window, score and two-sided p-value wherever that is below `level`."""
-        least = -ndtri(level / 2)
-        # Few windows hold a sum that could pass. The slack allows for their means, which are near zero.
-        slack = min(MOST_SLACK, 10 / np.sqrt(len(z)))
-        near = np.flatnonzero(np.fmax.reduce(np.abs(z), axis=0) > (least - slack) * np.sqrt(self.ordinary))
-        spread = self._spread(z := z[:, near])
+        spread = self._spread(z, *_densest_half(z))
         z = (z - spread.mean) / np.sqrt(self.ordinary * (1 + 1 / spread.size))
-        subjects, windows = np.nonzero(np.abs(z) > least)
+        subjects, windows = np.nonzero(np.abs(z) > -ndtri(level / 2))
         z = z[subjects, windows]
         posterior = softmax(self._log_likelihoods(spread) + np.log(self.shares), axis=1)[windows]
         pvalues = 2 * (posterior * stdtr(TAIL_DFS, -np.abs(z[:, None]) / np.sqrt(RATIOS))).sum(axis=1)
-        found = subjects, near[windows], z / np.sqrt(posterior @ RATIOS), pvalues
+        found = subjects, windows, z / np.sqrt(posterior @ RATIOS), pvalues
         return tuple(part[pvalues < level] for part in found)
 
 
@@ -92,7 +94,7 @@ def _densest_half(z: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[Any]]:
     half = np.count_nonzero(~np.isnan(z), axis=0) // 2
     lows = ordered[: (len(z) + 1) // 2]
     widths = np.take_along_axis(ordered, np.arange(len(lows))[:, None] + half, 0) - lows
-    shortest = np.nan_to_num(widths, nan=np.inf).argmin(axis=0)[None]
+    shortest = np.fmin(widths, np.inf).argmin(axis=0)[None]
     width = np.take_along_axis(widths, shortest, 0)[0]
     return np.take_along_axis(lows, shortest, 0)[0] + width / 2, (MAD_TO_SD * width / 2) ** 2
 

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from standout.methods.genomic.profiles import median, profiles
+from standout.methods.genomic.profiles import profiles
 from standout.methods.genomic.sex import FEMALE, MALE, MALE_WITH_XIST, UNKNOWN, rarer_sex, sex_shift
 from standout.methods.subject_test.baseline import Baseline
 from standout.methods.subject_test.layout import Codes, Mask, Values
 from standout.model.design import Cohort
 from standout.model.expression import Expression
+from standout.model.rows import Rows
 from standout.model.sex import Levels, Sexes
+from standout.numerics.order import MAD_TO_SD, median
 
 ORDER = (FEMALE, UNKNOWN, MALE, MALE_WITH_XIST)
 FEWEST_WOMEN = 4  # With fewer, XIST is judged among the men.
@@ -27,9 +29,12 @@ def expectations(sexes: Sexes | None, cohort: Cohort, expression: Expression) ->
     genes, members = sexes.genes, sexes.subjects[cohort.is_reference]
     on_x = np.flatnonzero(genes.on_x & ~genes.is_xist)
     if len(on_x) and (is_rarer := rarer_sex(members)).any():
-        cube = cohort.cube(expression.take(on_x).log2_at_limits(np.float32))[cohort.is_reference]
-        deviations = profiles(cube)[0]
-        sd = 1.4826 * median(np.abs(deviations[~is_rarer]))
+        subjects = cohort.subjects.codes
+        regions = np.where(cohort.is_reference[subjects], cohort.regions.codes, -1)
+        rows = Rows.of(subjects, regions, expression.scale)
+        values = rows.mean(expression.take(on_x).log2_at_limits(np.float32, rows.samples))
+        deviations = profiles(values, rows.subject, rows.region, len(cohort.subjects))[0][cohort.is_reference]
+        sd = MAD_TO_SD * median(np.abs(deviations[~is_rarer]))
         shift = sex_shift(deviations, is_rarer, sd, genes.escapes[on_x])
         by_sex[sex_places(members[is_rarer][0]), on_x] = shift
     women, unknown, men, men_with_xist = by_sex
