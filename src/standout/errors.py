@@ -15,6 +15,11 @@ class StandoutError(ValueError):
 class UnsuitableDesignError(StandoutError):
     """The data are sound, but this method cannot use their design. Another may."""
 
+    @property
+    def cause(self) -> str:
+        """The message's first sentence. The advice after it is for those who asked for the method."""
+        return str(self).partition(". ")[0].removesuffix(".") + "."
+
 
 def option(name: str, value: object = UNSET) -> str:
     """An option as its user gives it: `scale='log2'` in Python, and `--scale log2` to the command."""

@@ -12,6 +12,7 @@ from scipy import sparse
 
 import standout as so
 from standout.cli import main
+from standout.model.registry import METHODS
 
 
 @pytest.fixture(autouse=True)
@@ -79,10 +80,7 @@ def test_no_hits_names_the_step():
     )
 
 
-@pytest.mark.parametrize(
-    "method",
-    [name for name in dir(so.tl) if name not in ("robustness", "compare_methods", "recurrence", "burden")],
-)
+@pytest.mark.parametrize("method", METHODS)
 def test_every_method_is_selectable(method):
     if method == "segments":
         so.write(placed_cohort(), "cohort.h5ad")

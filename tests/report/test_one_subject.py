@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from patient_cohorts import cohort, scored
 from report_pages import downloaded, pdf_pages, read_tsv, search, words
 
 import standout as so
@@ -155,6 +156,14 @@ def test_the_studys_page_shows_a_patients_variants_and_fit(show, patient):
     ]
     assert page.locator("#fit tbody tr").count() == 1
     assert "which a saved reference does not hold" in words(page, "#checks")
+
+
+def test_a_member_of_the_reference_is_named_as_one(show, patient):
+    members = cohort("log2")
+    own = scored(members[:1], so.reference.fit(members, scale="log2", n_factors=20))
+    for page in (show(own, subject="P0"), show(own)):
+        assert "P0 seems to be in the reference" in words(page, "#summary")
+    assert "in the reference." not in words(show(patient), "#summary")
 
 
 def test_other_subjects_variants_stay_out(flu, tmp_path):

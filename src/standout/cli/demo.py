@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import standout as so
-from standout.cli import options, subjects
+from standout.cli import options, subjects, tissues
 from standout.cli.command import Command
 
 
@@ -23,9 +23,7 @@ def demo(output: Path, top: int) -> None:
     click.secho(
         "Subjects: blood of 17 volunteers during an influenza challenge (Huang et al. 2011)", bold=True
     )
-    analyse(
-        so.datasets.flu(), plan(subjects.METHODS, (), (), {"scale": "log2"}), output, report=True, top=top
-    )
+    analyse(so.datasets.flu(), plan(subjects.METHODS, (), {"scale": "log2"}), output, report=True, top=top)
     click.secho("\nTissues: 500 genes in seven human tissues (Irizarry's dslabs)", bold=True)
-    steps = plan(("tissue_outliers", "roku"), (), (), {"scale": "log2"})
+    steps = plan(tissues.METHODS[:2], (), {"scale": "log2"})
     analyse(so.datasets.tissues(), steps, output / "tissues", report=True, top=top)

@@ -33,7 +33,7 @@ FIRST = (
 
 def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
     about = so.get.describe(adata, key)
-    if about.method == "segments":
+    if about.traits.finds_segments:
         return _show_segments(key, hits, top)
     unit = "subject" if about.unit == "sample" else about.unit
     if unit in hits:
@@ -44,7 +44,7 @@ def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
     click.echo(f"\n{click.style(key, bold=True)}: {found if len(hits) else 'no hits'}")
     for remark in [*_gene_remarks(adata, about, hits), *_design_remarks(adata, about)]:
         click.echo(f"  {remark}")
-    if about.method == "subject_outliers":
+    if about.traits.is_subject_test:
         for remark in explanations(adata, key, hits):
             click.echo(f"  {remark}")
         hits = hits.drop_duplicates(["subject", "symbol"])  # A gene's probes are one finding.

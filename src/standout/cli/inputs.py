@@ -9,6 +9,7 @@ import standout as so
 from standout._settings import log
 from standout.cli.options import READING
 from standout.errors import listing, option, require
+from standout.model.genome import gene_map
 
 STREAM_ABOVE_BYTES = 400_000_000
 
@@ -25,6 +26,12 @@ def load(source: tuple[Path, ...], options: dict[str, Any]) -> AnnData:
     where = source[0].name or source[0] if len(source) == 1 else f"{len(source):,} inputs"
     log.info(f"Read {adata.n_obs:,} samples x {adata.n_vars:,} genes from {where}.")
     return adata
+
+
+def annotate(adata: AnnData, gtf: Path | None) -> None:
+    """Give the genes symbols and positions, if anything places them. An analysis needs neither."""
+    if gtf or gene_map(adata.var).source:
+        so.pp.annotate(adata, gtf=gtf)
 
 
 def sum_cells(adata: AnnData, common: dict[str, Any], *, needs_subjects: bool = False) -> AnnData:

@@ -9,7 +9,7 @@ import click
 
 import standout as so
 from standout.errors import StandoutError, listing, option, require
-from standout.model.registry import METHODS
+from standout.model.registry import METHODS, Method
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,16 @@ class Step:
     def key(self) -> str:
         return self.options.get("key_added", self.method)
 
+    @property
+    def traits(self) -> Method:
+        return METHODS[self.method]
+
 
 def plan(
-    usual: Sequence[str], chosen: Sequence[str], changes: Sequence[str], common: Mapping[str, Any]
+    methods: Sequence[str], changes: Sequence[str], common: Mapping[str, Any], *, all_asked_for: bool = False
 ) -> list[Step]:
-    """Each of `common` goes to every method that takes it."""
-    methods = list(dict.fromkeys(name.replace("-", "_") for name in chosen or usual))
+    """Each of `common` goes to every method that takes it. `changes` are the texts of `--set`."""
+    methods = list(dict.fromkeys(methods))
     accepted = {method: options_of(method) for method in methods}
     options = {
         method: {name: common[name] for name in common if name in accepted[method]} for method in methods
@@ -40,7 +44,7 @@ def plan(
             f"{option(name)} has no effect on {listing(methods)}. "
             "Leave it out, or add a method that takes it.",
         )
-    asked_for = {methods[0], *(methods if chosen else ())}
+    asked_for = set(methods if all_asked_for else methods[:1])
     for change in changes:
         target, equals, text = change.partition("=")
         method, _, name = target.replace("-", "_").partition(".")

@@ -25,8 +25,7 @@ def reference(source: tuple[Path, ...], output: Path, **flags: Any) -> None:
 
     The file holds per-gene parameters, and no sample's values or name.
     """
-    from standout.cli.genes import annotate
-    from standout.cli.inputs import load, sum_cells
+    from standout.cli.inputs import annotate, load, sum_cells
 
     require(output.suffix.lower() == ".h5ad", f"A reference's name must end in .h5ad, unlike {output.name}.")
     so.io.require_replaceable(output)

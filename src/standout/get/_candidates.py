@@ -7,8 +7,7 @@ from anndata import AnnData
 from standout._docs import RESULTS, document
 from standout.get._genes import symbol_labels
 from standout.model.stored import Stored
-
-DETAILS = ("variant", "consequence", "zygosity", "hgvs")
+from standout.model.subjects.candidates import DETAILS
 
 
 @document(RESULTS)

@@ -8,7 +8,7 @@ from anndata import AnnData
 from standout._docs import RESULTS, document
 from standout.errors import require
 from standout.get._matrices import cell_names
-from standout.model.registry import RECOMMENDED, title
+from standout.model.registry import Method, traits
 from standout.model.scale import Scale
 from standout.model.stored import RUN_FIRST, Stored, result_keys
 
@@ -33,9 +33,14 @@ class Description(NamedTuple):
     labels: dict[str, list[str]]
 
     @property
+    def traits(self) -> Method:
+        """The method's entry in the registry."""
+        return traits(self.method)
+
+    @property
     def title(self) -> str:
         """The method's name in figures and prose."""
-        return title(self.method)
+        return self.traits.title
 
     @property
     def makes_calls(self) -> bool:
@@ -106,6 +111,6 @@ def headline(adata: AnnData, among: Collection[str] | None = None) -> str:
         stored = Stored(adata, key)
         makes_calls = "burden" in stored.names("obs")
         has_calls = makes_calls and bool(stored.read("obs", "burden").any())
-        return key in RECOMMENDED, stored.record["method"] in RECOMMENDED, has_calls, makes_calls
+        return traits(key).recommended, traits(stored.record["method"]).recommended, has_calls, makes_calls
 
     return max(keys, key=merit)

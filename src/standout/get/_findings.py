@@ -12,6 +12,7 @@ from standout.get._hits import hits, with_groups
 from standout.get._samples import samples
 from standout.get._segments import segment_table
 from standout.model.genome import gene_codes
+from standout.model.registry import traits
 from standout.model.related import segments_of
 from standout.model.stored import COMPARISON, Stored, result_keys
 
@@ -74,7 +75,9 @@ def findings(adata: AnnData, key: str = "subject_outliers", *, positions: bool =
 
 def _subject_test(adata: AnnData, key: str) -> Stored:
     stored = Stored(adata, key)
-    require(stored.record["method"] == "subject_outliers", f"{key!r} is no result of so.tl.subject_outliers.")
+    require(
+        traits(stored.record["method"]).is_subject_test, f"{key!r} is no result of so.tl.subject_outliers."
+    )
     return stored
 
 
@@ -151,12 +154,12 @@ def sex(adata: AnnData, key: str = "subject_outliers") -> pd.DataFrame:
 
 
 def comparison(adata: AnnData) -> dict[str, Any]:
-    """What `standout subjects` found when it compared cases with controls.
+    """The comparison of cases with controls that `so.tl.compare_groups`, or the command, stored.
 
     Parameters
     ----------
     adata
-        The results that the command wrote.
+        An object that holds results of `so.tl`.
 
     Returns
     -------

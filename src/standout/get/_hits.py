@@ -8,14 +8,16 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout._docs import RESULTS, document
-from standout.get._candidates import DETAILS, candidate_rows
+from standout.get._candidates import candidate_rows
 from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
 from standout.get._samples import groups_of, samples
 from standout.get._segments import mark_segments, segment_table
 from standout.get._sharing import shared_with
 from standout.model.matrix import nonzero_cells, read_points
+from standout.model.registry import traits
 from standout.model.stored import Stored
+from standout.model.subjects.candidates import DETAILS
 from standout.numerics.status import Status
 
 SINGULAR = {"pvalues": "pvalue", "qvalues": "qvalue"}
@@ -74,7 +76,7 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
     >>> losses = hits[hits["direction"] == "down"]
     """
     stored = Stored(adata, key)
-    if stored.record["method"] == "segments" and not positions:
+    if traits(stored.record["method"]).finds_segments and not positions:
         return with_groups(stored, segment_table(stored).drop(columns="columns"))
     per_gene = _gene_columns(stored)
     status = per_gene.pop("status")

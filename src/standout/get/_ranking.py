@@ -14,6 +14,7 @@ from standout.get._hits import SINGULAR, genes, hits
 from standout.get._matrices import cell_values
 from standout.get._samples import samples
 from standout.model.expression import Expression
+from standout.model.registry import traits
 from standout.model.scale import Block
 from standout.model.stored import Stored
 
@@ -76,7 +77,7 @@ def ranking(adata: AnnData, key: str, subject: str, *, positions: bool = False) 
     """
     stored = Stored(adata, key)
     require(
-        stored.record["method"] == "subject_outliers",
+        traits(stored.record["method"]).is_subject_test,
         f"Only the subject test ranks all of a subject's genes, and {key!r} is from "
         f"{stored.record['method']}. Run so.tl.subject_outliers.",
     )

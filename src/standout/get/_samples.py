@@ -10,6 +10,7 @@ from standout._docs import RESULTS, document
 from standout.errors import require
 from standout.model.labels import Grouping, grouping
 from standout.model.matrix import dense
+from standout.model.registry import traits
 from standout.model.stored import RUN, Stored, result_keys
 
 STAGES = ("before", "after")
@@ -95,7 +96,7 @@ def groups_of(stored: Stored) -> pd.Series | None:
     adata = stored.adata
     if RUN not in stored.record:  # Results of format 1 give the tables that they gave.
         return None
-    keys = result_keys(adata) if stored.record["method"] == "segments" else [stored.key]
+    keys = result_keys(adata) if traits(stored.record["method"]).finds_segments else [stored.key]
     for parameters in (Stored(adata, key).parameters for key in keys):
         if parameters.get("group") in adata.obs and parameters["subject"] == stored.parameters["subject"]:
             subjects, groups = (grouping(adata, parameters[role], role) for role in ("subject", "group"))

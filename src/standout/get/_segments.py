@@ -13,6 +13,7 @@ from standout.get._matrices import cell_values
 from standout.model.gene_names import symbols_of
 from standout.model.genome import gene_codes
 from standout.model.matrix import read_points
+from standout.model.registry import traits
 from standout.model.related import segments_of
 from standout.model.stored import Stored
 
@@ -94,7 +95,7 @@ def genome(adata: AnnData, subject: str, *, key: str = "segments") -> pd.DataFra
     >>> genes = so.get.genome(adata, "flu005")
     """
     stored = Stored(adata, key)
-    require(stored.record["method"] == "segments", f"{key!r} is not a result of so.tl.segments.")
+    require(traits(stored.record["method"]).finds_segments, f"{key!r} is not a result of so.tl.segments.")
     sample = stored.units.first_samples[stored.units.positions(subject, "subject")]
     columns = {
         "symbol": symbols_of(adata.var).array,

@@ -55,7 +55,7 @@ def correlation(
     """
     require_choice("stage", stage, TITLES)
     about = _choose.result(
-        adata, key, lambda about: about.method == "subject_outliers", "a result of so.tl.subject_outliers"
+        adata, key, lambda about: about.traits.is_subject_test, "a result of so.tl.subject_outliers"
     )
     samples, sketches = get.samples(adata, about.key), get.sketches(adata, about.key)
     before, after = (sketches[name].to_numpy() for name in ("before", "after"))

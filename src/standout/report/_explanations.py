@@ -18,7 +18,7 @@ class Explanations(NamedTuple):
 
 def explanations(adata: AnnData, finding: Finding, subject: str | None = None) -> Explanations:
     """Those of one subject or of all."""
-    if finding.about.method != "subject_outliers":
+    if not finding.about.traits.is_subject_test:
         return Explanations([], [])
 
     def own(table: pd.DataFrame) -> list[dict[Any, Any]]:

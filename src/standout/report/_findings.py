@@ -14,8 +14,11 @@ from standout.report._wording import text
 
 NEAREST = 20
 TOP_GENES = 6
-# Their calls are not of one gene across one subject's regions, so they are compared with no other method's.
-SHOWN_APART = ("segments", "region_outliers")
+
+
+def stands_apart(about: get.Description) -> bool:
+    """Whether its calls are not of one gene across one subject's regions, and so match no other method's."""
+    return about.unit == "sample" or about.traits.finds_segments
 
 
 class Finding:
@@ -44,7 +47,7 @@ class Finding:
             self.genes,
             get.pvalues(adata, key) if "pvalues" in self.genome_wide else None,
         )
-        self.stands_apart = about.method in SHOWN_APART
+        self.stands_apart = stands_apart(about)
         self.was_subset = tuple(about.record["shape"]) != adata.shape
 
         rows = get.hits(adata, key, positions=True)
@@ -75,6 +78,13 @@ class Finding:
         table = pd.DataFrame({"up": up, "down": total - up, "total": total}, self.labels)
         table = table.drop(list(self.coverage.untested_units))
         return table.sort_values("total", ascending=False, kind="stable")
+
+    @property
+    def seeming_members(self) -> list[str]:
+        """The subjects whose own samples seem to be in the saved reference that judged them."""
+        if "seems_member" not in self.samples:
+            return []
+        return self.samples.loc[self.samples["seems_member"], "subject"].unique().tolist()
 
     @property
     def distinct_positions(self) -> NDArray[np.intp]:

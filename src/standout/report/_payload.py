@@ -89,7 +89,7 @@ class Payload:
         peers = agreement.peers[finding.key] if finding.kind == "calls" else []
         own_score = {"help": finding.texts["score"]} if "score" in finding.texts else {}
         return {
-            "method": finding.about.method,
+            "bySample": finding.by_sample,
             "key": finding.key,
             "name": finding.name,
             "unit": finding.unit,

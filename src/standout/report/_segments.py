@@ -27,7 +27,7 @@ class Segments(NamedTuple):
 
 def segments(adata: AnnData, findings: Sequence[Finding], subject: str | None = None) -> Segments | None:
     """Those of one subject or of all; None if they were not sought."""
-    finding = next((finding for finding in findings if finding.about.method == "segments"), None)
+    finding = next((finding for finding in findings if finding.about.traits.finds_segments), None)
     if finding is None:
         return None
     table = get.hits(adata, finding.key)

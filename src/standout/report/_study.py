@@ -20,7 +20,9 @@ SCRIPTS = "result verdict columns view drawing marks charts qq values detail tak
 
 def study_page(adata: AnnData, key: str) -> str:
     findings = [Finding(adata, name) for name in dict.fromkeys([key, *get.results(adata)])]
-    tables = [finding for finding in findings if finding is findings[0] or finding.about.method != "segments"]
+    tables = [
+        finding for finding in findings if finding is findings[0] or not finding.about.traits.finds_segments
+    ]
     names, agreement = GeneNames(adata), Agreement(tables)
     payload = Payload(adata, tables, agreement, names)
     return render(

@@ -13,7 +13,7 @@ from anndata import AnnData
 from standout import get
 from standout.report._candidates import candidates
 from standout.report._explanations import explanations
-from standout.report._findings import SHOWN_APART, Finding
+from standout.report._findings import Finding, stands_apart
 from standout.report._names import GeneNames
 from standout.report._packing import Json, as_column, packed
 from standout.report._page import render
@@ -52,6 +52,7 @@ class Subject:
             ["region", "left_out", "flagged", "odd_score", "likeness", "sex"]
         )
         self.may_be_another = bool((finding.samples.loc[is_own, "swap_with"] != "").any())
+        self.seems_member = label in finding.seeming_members
         self.has_regions = len(finding.regions) > 1
         others = finding.burden["total"].drop(label, errors="ignore")
         self.was_subset, self.is_limited = (
@@ -98,7 +99,7 @@ def subject_page(adata: AnnData, key: str, subject: str) -> str:
     table = get.ranking(adata, key, subject, positions=True)
     finding, names = Finding(adata, key), GeneNames(adata)
     own = Subject(adata, finding, table, str(subject))
-    others = [Finding(adata, name) for name, method in get.results(adata).items() if method in SHOWN_APART]
+    others = [Finding(adata, name) for name in get.results(adata) if stands_apart(get.describe(adata, name))]
     # The scan may have read a swapped sample, and so have found a segment of that sample's true owner.
     in_doubt = own.why_untested or own.may_be_another
     apart = [] if in_doubt else others

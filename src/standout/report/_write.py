@@ -43,7 +43,7 @@ def write(
     """
     require(adata.n_obs, "The object has no samples to report on.")
     if key is None:
-        tests = [name for name, method in get.results(adata).items() if method == "subject_outliers"]
+        tests = [name for name in get.results(adata) if get.describe(adata, name).traits.is_subject_test]
         key = get.headline(adata, tests if tests and subject is not None else None)
     page = study_page(adata, key) if subject is None else subject_page(adata, key, subject)
     with replacing(path) as draft:

@@ -30,7 +30,7 @@ const onlyCandidates = (result, qvalue) =>
 
 /** What the test of single regions says of a subject that this result does not call. */
 function inSingleRegions(result, gene, label) {
-  const key = DATA.results.find(({ method }) => method === "region_outliers")?.key;
+  const key = DATA.results.find(({ bySample }) => bySample)?.key;
   if (!key || key === result.key) return "";
   const single = Result.of(key);
   const rows = single.rowsOf(gene).get(single.units.indexOf(label)) ?? [];
