@@ -12,7 +12,7 @@ import standout as so
 from standout.get._matrices import cell_names
 from standout.model.stored import Stored
 
-READ_NO_EXPRESSION = {"compare_methods", "recurrence", "burden"}
+READ_NO_EXPRESSION = {"compare_methods", "compare_groups", "recurrence", "burden"}
 NEED_POSITIONS = {"segments"}  # Tested in tl/test_segments.py.
 NEED_GROUPS = {"ppst"}
 NEED_REPLICATES = {"anova", "tukey"}
