@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-BAND_VALUES = 2**24
+from standout.model.layers import BAND_VALUES, distinct_rows
 
 
 def is_dask(matrix: Any) -> bool:
@@ -32,8 +32,9 @@ def dense(part: Any) -> NDArray[Any]:
 
 def read_rows(matrix: Any, rows: NDArray[np.intp]) -> NDArray[Any]:
     """Load distinct rows in any order; HDF5 itself takes only rising indices."""
+    matrix, codes = distinct_rows(matrix)
     if in_memory(matrix):
-        return dense(matrix[rows])
+        return dense(matrix[codes[rows]])
     order = np.argsort(rows)
     return dense(matrix[rows[order]])[np.argsort(order)]
 
@@ -59,8 +60,9 @@ def nonzero_cells(
 
 def read_points(matrix: Any, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[Any]:
     """Load one value for each pair of a row and a column."""
+    matrix, codes = distinct_rows(matrix)
     if isinstance(matrix, np.ndarray):
-        return np.asarray(matrix)[rows, columns]
+        return np.asarray(matrix)[codes[rows], columns]
     needed, places = np.unique(rows, return_inverse=True)
     values = np.empty(len(rows), matrix.dtype)
     for start, band in _bands(matrix, needed):
@@ -71,7 +73,8 @@ def read_points(matrix: Any, rows: NDArray[np.intp], columns: NDArray[np.intp]) 
 
 def read_cells(matrix: Any, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[Any]:
     """Load a few columns, in any order, of these rows."""
+    matrix, codes = distinct_rows(matrix)
     if isinstance(matrix, np.ndarray):
-        return np.asarray(matrix)[rows[:, None], columns]
+        return np.asarray(matrix)[codes[rows, None], columns]
     rising, order = np.unique(columns, return_inverse=True)
     return dense(matrix[:, rising])[rows[:, None], order]

@@ -42,18 +42,19 @@ def rounded(
 ) -> NDArray[np.float32]:
     """q-values are rounded up, so that none comes to pass a threshold that it had failed."""
     bits, steps = GRADES[grade]
+    values = np.ascontiguousarray(values)
     if name in PROBABILITIES:
-        dropped = np.where(
-            values < SMALL_BELOW, *(np.uint32(2 ** (23 - kept) - 1) for kept in (SMALL_BITS, bits))
-        )
-        short = ((values.view(np.uint32) + (dropped if name == "qvalues" else dropped >> 1)) & ~dropped).view(
-            np.float32
-        )
-        np.copyto(short, values, where=is_call | ~(values >= EXACT_BELOW))
+        small, large = (np.uint32(2 ** (23 - kept) - 1) for kept in (SMALL_BITS, bits))
+        dropped = np.where(values < SMALL_BELOW, small, large) if large > small else small
+        words = values.view(np.uint32) + (dropped if name == "qvalues" else dropped >> 1)
+        words &= ~dropped
+        short, is_exact = words.view(np.float32), is_call | ~(values >= EXACT_BELOW)
     else:
-        step = np.float32(steps[name])
-        short = np.rint(values / step) * step + np.float32(0)  # Adding turns -0 into 0.
-        np.copyto(short, values, where=is_call)
+        short, is_exact = values / np.float32(steps[name]), is_call
+        np.rint(short, out=short)
+        short *= steps[name]
+        short += 0  # This turns -0 into 0.
+    short[is_exact] = values[is_exact]
     return short
 
 

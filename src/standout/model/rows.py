@@ -66,6 +66,6 @@ class Rows(NamedTuple):
 
     def on_samples(self, values: NDArray[Any], otherwise: Any) -> NDArray[Any]:
         """Repeat each row's values on its samples."""
-        spread = values[self.of_sample]
+        spread = values.take(self.of_sample, axis=0)
         spread[self.of_sample < 0] = otherwise
         return spread

@@ -128,9 +128,8 @@ def _contents(
         cells = {"calls": result.calls, **cells}
         burden = np.array([np.count_nonzero(row) for row in result.calls], np.int32)
         obs.setdefault("burden", burden[units.codes])
-        if called or (
-            "pvalues" in cells and units.role != "sample"
-        ):  # Nearly every gene has a sample's call.
+        # Nearly every gene has some sample's call, so obsm would only repeat the layer.
+        if called or ("pvalues" in cells and units.role != "sample"):
             called_genes = np.flatnonzero(result.calls.any(axis=0))
             if "pvalues" in cells:
                 called["pvalues"] = cells["pvalues"][:, called_genes]
@@ -141,8 +140,10 @@ def _contents(
     if expression.scale.limits is not None:
         obs["detection_limit"] = expression.scale.limits
     lazy = not expression.source.in_memory and expression.n_samples * expression.n_genes > MOST_EAGER_VALUES
-    layers = {name: on_samples(values, units, lazy) for name, values in cells.items()}
-    obsm |= {name: on_samples(values, units, lazy and values.size > 0) for name, values in called.items()}
+    layers = {name: on_samples(values, units.codes, lazy) for name, values in cells.items()}
+    obsm |= {
+        name: on_samples(values, units.codes, lazy and values.size > 0) for name, values in called.items()
+    }
     return {"layers": layers, "obsm": obsm, "var": var, "obs": obs}, called_genes
 
 
@@ -151,7 +152,7 @@ def _fingerprint(
 ) -> int:
     """A number that tells this run from one on other samples or genes, whatever their order."""
     names = adata.var_names.fillna("")  # Symbols may be missing.
-    traits = [sorted(adata.obs_names), len(names), names.min(), names.max()]
+    traits = [sorted(adata.obs_names.tolist()), len(names), names.min(), names.max()]
     # Parts whose samples and genes are merely numbered still differ in their calls.
     traits.append(None if calls is None else int(np.count_nonzero(calls)))
     traits.append(None if called_genes is None else sorted(names[called_genes].tolist()))
@@ -194,9 +195,15 @@ def _refuse_clashes(adata: AnnData, key: str, contents: dict[str, dict[str, Any]
 def remove(adata: AnnData, key: str) -> None:
     """Take a result out of the object, with all that was concluded from it."""
     if key in adata.uns:
-        for slot, name in Stored(adata, key).holdings():
-            if name in getattr(adata, slot):
-                del getattr(adata, slot)[name]
+        holdings = Stored(adata, key).holdings()
+        for slot in SLOTS:
+            held = getattr(adata, slot)
+            names = [name for own, name in holdings if own == slot and name in held]
+            if isinstance(held, pd.DataFrame):
+                held.drop(columns=names, inplace=True)
+            else:
+                for name in names:
+                    del held[name]
         del adata.uns[key]
     if adata.uns.get(COMPARISON, {}).get("result") == key:
         del adata.uns[COMPARISON]

@@ -11,8 +11,9 @@ from anndata import AnnData
 from standout._docs import SUBJECTS, document
 from standout.errors import require, require_fdr
 from standout.methods.subject_test import decide
+from standout.methods.subject_test.arrays import Codes, Values
+from standout.methods.subject_test.eligibility import projection_onto
 from standout.methods.subject_test.fit import loadings
-from standout.methods.subject_test.layout import Codes, Values
 from standout.methods.subject_test.newcomers import Fitted
 from standout.methods.subject_test.parameters import Genes, Loadings, joined
 from standout.methods.subject_test.score import Scores, score_subjects
@@ -119,7 +120,7 @@ def fit(
     precedents = decide.precedents(adjust(pvalues) <= fdr, scores.log2fc, model.layout.family)
     projection = np.zeros((len(study.regions), *model.layout.design.shape[1:] * 2))
     for place, rows in model.layout.region_rows.items():
-        projection[place] = np.linalg.pinv(model.layout.design[rows], 1e-6) @ model.layout.design[rows]
+        projection[place] = projection_onto(model.layout.design[rows])
     resemblance = _resemblance(study, panel, genes, training)
     return Reference(
         genes=pd.DataFrame({"symbol": symbols_of(adata.var).to_numpy(object)}, adata.var_names.rename(None)),

@@ -7,13 +7,11 @@ from anndata import AnnData
 
 from standout._docs import SUBJECTS, document
 from standout.errors import require_fdr
-from standout.model import scratch
 from standout.model.labels import Grouping
 from standout.model.store import Result, store
-from standout.model.subjects.calling import make_calls
+from standout.model.subjects.calling import call_samples, make_calls
 from standout.model.subjects.fitting import fit_for_regions
 from standout.model.subjects.options import PARAMETERS
-from standout.numerics.fdr import adjust
 from standout.tl._against import Against, opened
 
 KINDS = ("unconfirmed", "confirmed")
@@ -68,7 +66,8 @@ def region_outliers(
     -----
     The layers `<key>_calls`, `_pvalues`, `_qvalues` and `_log2fc` have a value for each sample and gene,
     which replicates share. `so.get.hits` has a row for each subject, region and gene. Its `kind` is
-    "confirmed" if the subject test calls the same change, and otherwise "unconfirmed"; those come first.
+    "confirmed" if the subject test calls the same change genome-wide, and otherwise "unconfirmed".
+    The unconfirmed come first.
 
     Examples
     --------
@@ -94,31 +93,13 @@ def region_outliers(
         layer=layer,
         scale=scale,
     )
-    study, scored, rows = fitted.study, fitted.scored, fitted.study.reader.rows
+    study, scored = fitted.study, fitted.scored
     across = make_calls(study, scored, fdr, against=saved).calls
-    pvalues = scored.sample_pvalues
-    qvalues, calls, kinds = (scratch.empty(pvalues.shape, kind) for kind in (np.float32, np.int8, np.int8))
-    qvalues[rows.of_sample < 0], calls[rows.of_sample < 0], kinds[rows.of_sample < 0] = np.nan, 0, -1
-    first = rows.first_samples
-    families = (
-        study.layout.region_rows.values()
-        if saved is None
-        else [slice(row, row + 1) for row in range(len(first))]
-    )
-    for own in families:
-        samples = np.flatnonzero((rows.of_sample >= own.start) & (rows.of_sample < own.stop))
-        signed = pvalues[first[own]]
-        places, sizes = rows.of_sample[samples] - own.start, np.abs(signed)
-        found = adjust(sizes)
-        pvalues[samples], qvalues[samples] = sizes[places], found[places]
-        calls[samples], kinds[samples] = 0, -1
-        called, genes = np.divmod(np.flatnonzero((found <= fdr)[places]), adata.n_vars)
-        calls[samples[called], genes] = signs = np.where(np.signbit(signed[places[called], genes]), -1, 1)
-        kinds[samples[called], genes] = across[study.cohort.subjects.codes[samples[called]], genes] == signs
+    calls, pvalues, qvalues, confirmed = call_samples(study, scored, across, fdr, alone=saved is not None)
     result = Result(
         scored.status,
         calls,
-        {"log2fc": scored.sample_log2fc, "pvalues": pvalues, "qvalues": qvalues, "kind": kinds},
+        {"log2fc": scored.sample_log2fc, "pvalues": pvalues, "qvalues": qvalues, "kind": confirmed},
         labels={"kind": KINDS},
         rank_by=("kind", "pvalues", "-log2fc"),
     )

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from standout.methods.subject_test import decide
-from standout.methods.subject_test.layout import Values
+from standout.methods.subject_test.arrays import Values
 from standout.methods.subject_test.training import pools_of
 from standout.model.programmes import Programmes, find_programmes
 from standout.model.store import Result
@@ -42,9 +42,8 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
     )
     kinds = np.where(decision.recurrent, KINDS.index("recurrent"), KINDS.index("private"))
     programmes = Programmes.none(kinds.shape)
-    if not isinstance(
-        study.panels[0], SavedPanel
-    ):  # A patient's result must not depend on the other patients.
+    panel = study.panels[0]
+    if not isinstance(panel, SavedPanel):  # A patient's result must not depend on the other patients.
         programmes = find_programmes(study.adata.var, study.cohort, study.expression, decision.calls)
     kinds[programmes.codes > 0] = KINDS.index("programme")
     regions, region_texts = _supporting_regions(study, scored.support[:, genes], is_called)
@@ -62,7 +61,6 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
     labels = {"kind": KINDS, "programme": programmes.names, "regions": region_texts}
 
     burden = np.where(tested.any(axis=1), np.count_nonzero(is_called, axis=1), np.nan)
-    panel = study.panels[0]
     samples = study.sample_columns(NO_REGION if isinstance(panel, SavedPanel) else NO_VALUES)
     samples["burden"] = burden[subjects.codes].astype(np.float32)
     status = np.where(study.positions < 0, Status.NOT_IN_REFERENCE, scored.status).astype(np.uint8)
@@ -125,16 +123,15 @@ def _supporting_regions(
     study: Study, bits: NDArray[np.uint8], is_called: NDArray[np.bool_]
 ) -> tuple[NDArray[np.int32], list[str]]:
     """Subjects x called genes of codes, and the lists of regions that they stand for."""
-    layout, codes, texts = study.layout, np.full(is_called.shape, -1, np.int32), dict[str, int]()
-    for subject in np.flatnonzero(is_called.any(axis=1)):
-        rows, genes = np.flatnonzero(layout.subject == subject), np.flatnonzero(is_called[subject])
-        support = bits[rows[:, None] // 8, genes] >> (7 - rows[:, None] % 8) & 1
-        patterns, which = np.unique(support.astype(bool), axis=1, return_inverse=True)
-        names = study.regions[layout.region[rows]].to_numpy(object)
-        codes[subject, genes] = np.array(
-            [texts.setdefault(", ".join(names[own]), len(texts)) for own in patterns.T]
-        )[which.ravel()]
-    return codes, list(texts) or [""]
+    layout, codes = study.layout, np.full(is_called.shape, -1, np.int32)
+    row_of = np.full((len(is_called), len(study.regions)), -1, np.int32)
+    row_of[layout.subject, layout.region] = np.arange(len(layout))
+    subjects, genes = np.nonzero(is_called)
+    rows = row_of[subjects]
+    support = (rows >= 0) & (bits[rows // 8, genes[:, None]] >> (7 - rows % 8) & 1 > 0)
+    _, first, which = np.unique(np.packbits(support, axis=1), axis=0, return_index=True, return_inverse=True)
+    codes[is_called], names = which.ravel(), study.regions.to_numpy(object)
+    return codes, [", ".join(names[own]) for own in support[first]] or [""]
 
 
 def _typical(values: Values, observed: Values, study: Study) -> float:

@@ -12,7 +12,7 @@ from standout.model.workers import on_threads
 
 WINDOW_BYTES = 2**15  # How far back gzip can find a row that repeats.
 NARROWEST = 64
-TASK_VALUES = 2**18
+TASK_VALUES = 2**19
 LEVEL = 2
 
 
@@ -25,21 +25,27 @@ def create(root: h5py.Group, path: str, shape: tuple[int, int], dtype: np.dtype,
 
 
 def write_band(
-    target: h5py.Dataset, top: int, values_at: Callable[[slice], NDArray[Any]], repeats: bool
+    target: h5py.Dataset,
+    top: int,
+    values_at: Callable[[slice], NDArray[Any]],
+    rows: NDArray[np.intp],
+    repeats: bool,
 ) -> None:
-    """Fill the row of chunks that starts at `top`. `values_at` gives its values in a run of columns."""
+    """Fill the row of chunks that starts at `top` with `values_at(columns)[rows]`, for runs of columns."""
     (height, width), dtype = target.chunks, target.dtype
     step = width * max(1, TASK_VALUES // (height * width))
+    rows = np.pad(rows, (0, height - len(rows)), mode="edge")  # What lies past the edge is never read.
 
     def packed(left: int) -> list[bytes]:
         values = values_at(slice(left, left + step)).astype(dtype, copy=False)
-        if any(padding := (height - len(values), -values.shape[1] % width)):
-            values = np.pad(values, [(0, count) for count in padding])
-        words = values.view(f"<u{dtype.itemsize}").reshape(height, -1, width).swapaxes(0, 1)
-        planes = np.empty((len(words), dtype.itemsize, height, width), np.uint8)
-        for byte in range(dtype.itemsize):
-            planes[:, byte] = words >> 8 * byte
-        return [_deflated(chunk, repeats) for chunk in planes]
+        if padding := -values.shape[1] % width:
+            values = np.pad(values, [(0, 0), (0, padding)])
+        words = values.view(f"<u{dtype.itemsize}")
+        planes = np.empty((dtype.itemsize, *words.shape), np.uint8)
+        for byte, plane in enumerate(planes):
+            plane[:] = words >> 8 * byte
+        by_chunk = planes.reshape(*planes.shape[:2], -1, width).transpose(2, 0, 1, 3)
+        return [_deflated(chunk, repeats) for chunk in by_chunk.take(rows, axis=2)]
 
     lefts = range(0, target.shape[1], step)
     for left, chunks in zip(lefts, on_threads(packed, lefts), strict=True):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from standout.io._stores import deflate
 from standout.io._stores.stream import ARRAY, lives_on_cluster
 from standout.model import rounding
+from standout.model.layers import distinct_rows
 from standout.model.matrix import dense, is_sparse
 from standout.model.stored import full_name, is_record
 from standout.model.workers import progress
@@ -29,7 +30,7 @@ class _Matrix:
     key: str
     name: str
     values: Any
-    distinct_rows: float
+    distinct_share: float
     calls: Any = None
     columns: NDArray[Any] | None = None
 
@@ -47,7 +48,7 @@ class Results:
         rounded = [matrix for matrix in self.matrices.values() if matrix.calls is not None]
         # q-values are nearly all alike, and obsm has few genes.
         costly = [matrix for matrix in rounded if matrix.name != "qvalues" and matrix.columns is None]
-        self._grade = rounding.grade_for(sum(matrix.distinct_rows for matrix in costly))
+        self._grade = rounding.grade_for(sum(matrix.distinct_share for matrix in costly))
         self.grades = {
             matrix.key: "coarse" if adata.uns[matrix.key].get("rounded") == "coarse" else self._grade
             for matrix in rounded
@@ -65,25 +66,36 @@ class Results:
             height = -(-n_rows // -(-n_rows // BAND_ROWS))
             target = _create(root, path, matrix.values, height)
             for top in range(0, n_rows, height):
-                values_at = self._band(matrix, slice(top, top + height))
+                values_at, rows = self._band(matrix, slice(top, top + height))
                 if isinstance(root, h5py.Group):
-                    deflate.write_band(target, top, values_at, matrix.distinct_rows < REPEATING_BELOW)
+                    deflate.write_band(target, top, values_at, rows, matrix.distinct_share < REPEATING_BELOW)
                 else:
-                    target[top : top + height] = values_at(slice(n_columns))
+                    target[top : top + height] = values_at(slice(n_columns))[rows]
                 check()
             written[path] = matrix
 
-    def _band(self, matrix: _Matrix, rows: slice) -> Callable[[slice], NDArray[Any]]:
-        values = dense(matrix.values[rows])
-        if matrix.calls is None:
-            return lambda columns: values[:, columns]
-        is_call = dense(matrix.calls[rows]) != 0
+    def _band(self, matrix: _Matrix, rows: slice) -> tuple[Callable[[slice], NDArray[Any]], NDArray[np.intp]]:
+        """The values of the distinct rows in a run of columns, and each row's place among those."""
+        sources = [distinct_rows(part) for part in (matrix.values, matrix.calls) if part is not None]
+        codes = np.array([own[rows] for _, own in sources])
+        codes, places = np.unique(codes, axis=1, return_inverse=True)
+        values, *calls = (_loaded(source, own) for (source, _), own in zip(sources, codes, strict=True))
+        if not calls:
+            return lambda columns: values[:, columns], places.ravel()
+        (signs,) = calls
         if matrix.columns is not None:
-            by_gene, is_call, held = is_call, np.zeros(values.shape, bool), matrix.columns >= 0
-            is_call[:, matrix.columns[held]] = by_gene[:, held]
-        return lambda columns: rounding.rounded(
-            matrix.name, values[:, columns], is_call[:, columns], self._grade
-        )
+            by_gene, signs, held = signs, np.zeros(values.shape, signs.dtype), matrix.columns >= 0
+            signs[:, matrix.columns[held]] = by_gene[:, held]
+
+        def values_at(columns: slice) -> NDArray[Any]:
+            return rounding.rounded(matrix.name, values[:, columns], signs[:, columns] != 0, self._grade)
+
+        return values_at, places.ravel()
+
+
+def _loaded(matrix: Any, rows: NDArray[np.intp]) -> NDArray[Any]:
+    """A run of rows is sliced, which copies nothing."""
+    return dense(matrix[rows[0] : rows[-1] + 1] if (np.diff(rows) == 1).all() else matrix[rows])
 
 
 def _matrices_of(
@@ -92,14 +104,14 @@ def _matrices_of(
     """Whatever has been removed, or made into something else, is left to the ordinary writer."""
     names = {slot: record.get("stored", {}).get(slot, "").split() for slot in ("layers", "obsm")}
     unit = record.get("unit_column")
-    distinct_rows = adata.obs[unit].nunique() / max(adata.n_obs, 1) if unit in adata.obs else 1.0
+    distinct_share = adata.obs[unit].nunique() / max(adata.n_obs, 1) if unit in adata.obs else 1.0
     calls, columns = adata.layers.get(full_name(key, "calls")), adata.var.get(full_name(key, "column"))
     keeps_digits = exact or record["standout_format"] < 2 or not _is_plain(calls)
     for slot, held in names.items():
         for name in held:
             if "\\" in key or not _is_plain(values := getattr(adata, slot).get(full_name(key, name))):
                 continue
-            matrix = _Matrix(key, name, values, distinct_rows)
+            matrix = _Matrix(key, name, values, distinct_share)
             if (
                 not keeps_digits
                 and name in rounding.roundable(names["layers"])
@@ -107,11 +119,7 @@ def _matrices_of(
             ):
                 if slot == "layers":
                     matrix.calls = calls
-                elif (
-                    columns is not None
-                    and columns.dtype.kind == "i"
-                    and not (columns >= values.shape[1]).any()
-                ):
+                elif columns is not None and columns.dtype.kind == "i" and columns.max() < values.shape[1]:
                     matrix.calls, matrix.columns = calls, columns.to_numpy()
             yield f"{slot}/{full_name(key, name)}", matrix
 

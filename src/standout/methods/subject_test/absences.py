@@ -3,7 +3,8 @@
 import numpy as np
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.layout import Layout, Mask, Values
+from standout.methods.subject_test.arrays import Mask, Values
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.parameters import Shared
 
 CHANCE = 0.05
@@ -13,8 +14,7 @@ def safe_height(heights: Values, shared: Shared) -> float:
     """From how far above the detection limit each lone absence was expected.
 
     A few that lie clearly above it are all losses. If there are more, the assay drops out, and a loss must
-    lie
-    higher than their exponential tail reaches by chance.
+    lie higher than their exponential tail reaches by chance.
     """
     highest = np.sort(heights[heights > c.WILD_SD * np.sqrt(shared.measurement.typical)])[::-1]
     if len(highest) <= c.REAL_LOSSES:

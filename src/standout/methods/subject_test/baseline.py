@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.layout import Layout, Mask, Values, quotient
+from standout.methods.subject_test.arrays import Mask, Values
+from standout.methods.subject_test.extent import Extent
+from standout.methods.subject_test.layout import Layout
 
 PER_LN = np.float32(1 / math.log(2))
 FEWEST_FLOORED = 0.02  # Of the genes, from which to learn the usual step up from a floor.
@@ -54,35 +56,12 @@ class Baseline(NamedTuple):
     flat: Mask
 
 
-def is_flat(values: Values, layout: Layout) -> Mask:
-    flat = np.zeros((layout.n_regions, values.shape[1]), bool)
-    for region, rows in layout.region_rows.items():
-        flat[region] = np.fmin.reduce(values[rows]) == np.fmax.reduce(values[rows])
-    return flat
-
-
 def poisson_variance(reads: Any) -> Values:
     """In log2 units."""
     return PER_LN**2 / (reads + np.float32(c.PSEUDOCOUNT))
 
 
-def region_means(values: Values, layout: Layout) -> Values:
-    seen = ~np.isnan(values)
-    return quotient(layout.regions.sum(np.where(seen, values, np.float32(0))), layout.regions.sum(seen))
-
-
-def tied_share(logs: Values, layout: Layout) -> Values:
-    """Regions x genes: the share of the values that repeat the lowest or the highest."""
-    shares = np.zeros((layout.n_regions, logs.shape[1]), np.float32)
-    for region, rows in layout.region_rows.items():
-        own = logs[rows]
-        low, high = ((own == extreme.reduce(own)).sum(axis=0) - 1 for extreme in (np.fmin, np.fmax))
-        others = len(own) - np.isnan(own).sum(axis=0) - 1
-        shares[region] = np.clip(quotient(low + high, others), 0, 1)
-    return shares
-
-
-def floors(logs: Values, level: Values, layout: Layout, measurement: Measurement) -> tuple[Values, Mask]:
+def floors(extent: Extent, level: Values, measurement: Measurement) -> tuple[Values, Mask]:
     """The least variance, and where the gene is faint.
 
     Counts vary at least as Poisson's do. Other values show no noise where they are tied at a floor or
@@ -92,7 +71,7 @@ def floors(logs: Values, level: Values, layout: Layout, measurement: Measurement
     if measurement.counts:
         reads = measurement.reads(level)
         return poisson_variance(reads), reads < 1
-    tied = tied_share(logs, layout)
+    tied = extent.tied_share()
     squeezed = np.float32(measurement.offset) * np.exp2(
         -np.maximum(level, np.log2(np.float32(measurement.offset or 1)))
     )
@@ -115,9 +94,8 @@ def usual_rounding(logs: Values) -> float:
     """The median over some genes of the least gap between two values, if most of those genes have ties."""
     gaps = np.diff(np.sort(logs[:, :: 1 + logs.shape[1] // c.FEWEST_GENES], axis=0), axis=0)
     least = np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf)
-    return (
-        float(np.median(least[np.isfinite(least)])) if (gaps == 0).mean() > 0.25 and (gaps > 0).any() else 0.0
-    )
+    is_rounded = (gaps == 0).mean() > 0.25 and (gaps > 0).any()
+    return float(np.median(least[np.isfinite(least)])) if is_rounded else 0.0
 
 
 def learn_dispersion(
@@ -141,14 +119,15 @@ def log_variance(ratio: Values) -> Values:
     return np.log(np.maximum(ratio, 1)) * PER_LN**2
 
 
-def well_measured(logs: Values, level: Values, layout: Layout, measurement: Measurement) -> Mask:
+def well_measured(extent: Extent, layout: Layout, measurement: Measurement) -> Mask:
     """The genes that show hidden factors: nearly complete, and clear of any floor in most regions."""
+    level, regions = extent.mean(), list(layout.region_rows)
     if measurement.counts:
-        strength = np.median(level[layout.regions.sizes[:, 0] > 0], axis=0)
+        strength = np.median(level[regions], axis=0)
         clear = strength >= min(np.log2(c.CLEAR_READS + c.COUNT_SHIFT), np.quantile(strength, 0.75))
     else:
-        floor, _ = floors(logs, level, layout, measurement._replace(typical=1.0, step=0.0))
-        floor = np.median(floor[layout.regions.sizes[:, 0] > 0], axis=0)
+        floor, _ = floors(extent, level, measurement._replace(typical=1.0, step=0.0))
+        floor = np.median(floor[regions], axis=0)
         clear = floor <= max(0.5, np.quantile(floor, 0.25))
-    gaps = np.isnan(logs).mean(axis=0)
+    gaps = (len(layout) - extent.n.sum(axis=0, dtype=float)) / len(layout)
     return clear & (gaps <= np.maximum(0.1, np.quantile(gaps[clear], 0.25)))

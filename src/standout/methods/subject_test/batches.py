@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.layout import Codes, Groups, Layout, Values, quotient
+from standout.methods.subject_test.arrays import Codes, Values, quotient
+from standout.methods.subject_test.groups import Groups
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.noise import robust_sd
 
 

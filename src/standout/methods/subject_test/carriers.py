@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln
 
-from standout.methods.subject_test.layout import Values
+from standout.methods.subject_test.arrays import Values
 
 
 class Rule(NamedTuple):

@@ -2,6 +2,7 @@
 
 # Design
 FEWEST_REFERENCE = 3  # Subjects in a region: one to test, and two to show a spread.
+ROUNDING = 1e-6  # A singular value below this share of the largest is zero.
 FEWEST_GENES = 100  # Below this, genes say too little about a sample as a whole, or about one another.
 MOST_SD = 3.0  # What is learnt across genes counts a residual up to this, so that outliers do not sway it.
 MOST_NOISE_SD = 6.0  # A sample's noise counts its residuals in full up to this, and its outliers not at all.
@@ -29,13 +30,8 @@ CARRIER_CHANCE, CARRIER_SD = 0.01, 5.0  # Carriers leave the variance too, so th
 # How far a gene's or a sample's own estimate is drawn towards the typical one
 FIRST_PRIOR_DF = 2.0  # For variances, until their trend has been learnt.
 MOST_PRIOR_DF = 400.0  # And then at most.
-NOISE_PRIOR_GENES = (
-    20.0,
-    200.0,
-    200.0,
-    200.0,
-    200.0,
-)  # For a sample's noise: its level, and its four slopes.
+# For a sample's noise: its level, and its four slopes.
+NOISE_PRIOR_GENES = (20.0, 200.0, 200.0, 200.0, 200.0)
 CORRELATION_PRIOR_SUBJECTS = 10.0  # For a gene's correlation between regions.
 
 # Newcomers

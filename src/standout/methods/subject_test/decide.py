@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.layout import Codes, Groups, Mask, Values, quotient
+from standout.methods.subject_test.arrays import Codes, Mask, Values, quotient
+from standout.methods.subject_test.groups import Groups
 from standout.numerics.fdr import adjust
 
 LEVELS = np.geomspace(1e-38, 1, 761)  # At which a reference counts its members' p-values.

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.arrays import Mask, Values, quotient
 from standout.methods.subject_test.baseline import PER_LN, Measurement, poisson_variance
-from standout.methods.subject_test.layout import Layout, Mask, Values, quotient
+from standout.methods.subject_test.layout import Layout
 
 GAMMA_POWER, POISSON_POWER = 1 / 3, 2 / 3
 LEAST_POWER = 1e-3  # Stands in for zero.
@@ -32,7 +33,7 @@ def change(
 ) -> Change:
     """`values` are log2, or counts divided by depth; `expected` is on the scale of predictions."""
     seen = ~np.isnan(values)
-    observed = np.where(seen, values, np.float32(0))
+    observed = values if seen.all() else np.where(seen, values, np.float32(0))
     if layout.depth is None:
         return Change(seen, observed, (observed - expected) * seen, moved, 0.0)
     reads = measurement.reads(expected) * layout.depth

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.arrays import Mask, Values
 from standout.methods.subject_test.baseline import Baseline, poisson_variance
 from standout.methods.subject_test.deviation import Change, symmetric
-from standout.methods.subject_test.layout import Layout, Mask, Values
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.noise import features, variance_of
 from standout.methods.subject_test.parameters import Shared
 from standout.methods.subject_test.pooling import Cells, Pooled, pool, weigh
@@ -53,14 +54,19 @@ def shows_noise(found: Change, baseline: Baseline, layout: Layout) -> Mask:
 
 
 def noise_terms(
-    found: Change, rough: Values, baseline: Baseline, layout: Layout, shared: Shared
-) -> list[Values]:
-    """`rough` is for each row, the rest for each region."""
-    spread = layout.regions.spread
-    own = rough
-    if shared.measurement.counts:
-        own = rough + spread(baseline.floor)
-    return features(own, found.moved, spread(baseline.moved), shared.measurement.typical)
+    found: Change, baseline: Baseline, layout: Layout, shared: Shared, rough: Values | None = None
+) -> Values:
+    """`rough` replaces the baseline's with one for each row."""
+    spread, moved, counting = (
+        layout.regions.spread,
+        baseline.moved,
+        baseline.floor * shared.measurement.counts,
+    )
+    if rough is None:
+        return features(baseline.rough + counting, found.moved, moved, shared.measurement.typical, spread)
+    return features(
+        rough + spread(counting), found.moved, spread(moved), shared.measurement.typical, np.asarray
+    )
 
 
 def residuals(
@@ -71,7 +77,7 @@ def residuals(
     rough = spread(baseline.rough)
     # How usual noise depends on the gene is in the gene's own variance.
     relative = noise - spread(shared.usual_noise) * np.array([1, 1, 1, 0, 0], np.float32)
-    shape = variance_of(relative, noise_terms(found, rough, baseline, layout, shared))
+    shape = variance_of(relative, noise_terms(found, baseline, layout, shared))
     if shared.measurement.counts:
         # The shift flattens a gene of few reads, so far from its level the prediction is less sure.
         bent = (found.moved * spread(np.float32(c.COUNT_SHIFT / 2) * np.exp2(-baseline.level))) ** 2
@@ -86,8 +92,6 @@ def residuals(
 def evidence(found: Residuals, regional: Variance, baseline: Baseline, layout: Layout) -> Evidence:
     spread = layout.regions.spread
     seen = found.change.seen & spread(baseline.n >= c.FEWEST_REFERENCE - 1)
-    variance, floor, faint = (
-        spread(part) for part in (regional.without()[0], baseline.floor, baseline.faint)
-    )
-    cells = weigh(found.deviation, found.shape, variance, floor, faint, seen, layout)
+    variance = regional.without()[0]
+    cells = weigh(found.deviation, found.shape, variance, baseline, seen, layout)
     return Evidence(found, cells, pool(cells, layout))

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.layout import Codes, Layout, Values, quotient
+from standout.methods.subject_test.arrays import Codes, Values, quotient
+from standout.methods.subject_test.eligibility import basis_of
+from standout.methods.subject_test.layout import Layout
 
 ROUNDS = 3  # Of finding factors, and reweighting genes and samples by what the factors leave.
-ROUNDING = 1e-6
 
 
 class Pool(NamedTuple):
@@ -91,14 +92,14 @@ def _learn_pool(values: Values, layout: Layout, rows: slice, n_factors: int | No
 def _pool(
     values: Values, weight: Values, gene_weight: Values, layout: Layout, rows: slice, n_factors: int | None
 ) -> Pool:
-    design = design_basis(layout, rows, weight)
+    design = _design_basis(layout, rows, weight)
     scaled = values * weight * gene_weight
     scaled -= design @ (design.T @ scaled)
     n_genes, free = int(np.count_nonzero(scaled.any(axis=0))) or 1, len(scaled) - design.shape[1]
     eigenvalues, vectors = _components(scaled)
     eigenvalues = np.pad(eigenvalues, (0, len(scaled)))[:free]
     rest = np.cumsum(eigenvalues[::-1])[::-1] / np.arange(free, 0, -1)
-    most = min(int(np.count_nonzero(rest > ROUNDING * rest[0])) - 2, c.MOST_FACTORS)
+    most = min(int(np.count_nonzero(rest > c.ROUNDING * rest[0])) - 2, c.MOST_FACTORS)
     if n_factors is None:
         edge = c.FACTOR_EDGE * (1 + np.sqrt(np.arange(free, 0, -1) / n_genes)) ** 2 * rest
         n_factors = min(int(np.argmin(eigenvalues > edge)), n_genes // c.GENES_PER_FACTOR)
@@ -121,14 +122,14 @@ def _components(values: Values) -> tuple[Values, Values]:
     return eigenvalues, vectors
 
 
-def design_basis(layout: Layout, rows: slice, weight: Values) -> Values:
-    """Orthonormal columns that span each region's own mean and covariates. Collinear terms add none."""
+def _design_basis(layout: Layout, rows: slice, weight: Values) -> Values:
+    """Orthonormal columns that span each region's own mean and covariates."""
     columns = []
     for region in np.unique(layout.region[rows]):
         own = layout.region[rows] == region
-        left, singular, _ = np.linalg.svd((layout.design[rows] * weight)[own], full_matrices=False)
-        columns.append(np.zeros((len(own), np.count_nonzero(singular > ROUNDING * singular[0])), np.float32))
-        columns[-1][own] = left[:, : columns[-1].shape[1]]
+        basis = basis_of((layout.design[rows] * weight)[own])
+        columns.append(np.zeros((len(own), basis.shape[1]), np.float32))
+        columns[-1][own] = basis
     return np.hstack(columns)
 
 
@@ -141,7 +142,7 @@ def _leave_out(basis: Values, removed: Values, weight: Values, family: Codes) ->
         own = basis[members].astype(float)
         blocks = np.eye(size) * weight[members] ** 2 - own * removed.T @ own.transpose(0, 2, 1)
         places = np.broadcast_arrays(members[:, :, None], members[:, None, :])
-        entries.append(np.reshape([np.linalg.pinv(blocks, ROUNDING, hermitian=True), *places], (3, -1)))
+        entries.append(np.reshape([np.linalg.pinv(blocks, c.ROUNDING, hermitian=True), *places], (3, -1)))
     inverse, *cells = np.hstack(entries)
     return sparse.csr_array((inverse, np.array(cells, np.intp)), (len(family),) * 2, np.float32)
 

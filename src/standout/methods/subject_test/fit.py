@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from standout.methods.subject_test import constants as c
 from standout.methods.subject_test.absences import safe_height, with_losses
-from standout.methods.subject_test.baseline import region_means
+from standout.methods.subject_test.arrays import Mask, Values
 from standout.methods.subject_test.deviation import change
 from standout.methods.subject_test.evidence import Evidence, evidence, residuals
+from standout.methods.subject_test.extent import Extent
 from standout.methods.subject_test.fit_regions import fit_baseline, fit_regional, learn_samples
 from standout.methods.subject_test.fit_subjects import fit_between
-from standout.methods.subject_test.layout import Mask, Values
 from standout.methods.subject_test.model import Model
 from standout.methods.subject_test.parameters import Genes, Loadings
 from standout.methods.subject_test.prediction import predict
@@ -28,17 +29,15 @@ class Fit(NamedTuple):
 
 
 def fit(values: Values, undetected: Mask | None, model: Model) -> Fit:
-    """`values` are rows x genes: log2, or counts divided by depth, with NaN for gaps and `undetected`
-    cells.
-    """
+    """`values` are rows x genes: log2, or counts over depth. Gaps and `undetected` cells are NaN."""
     layout, regions = model.layout, model.layout.regions
     logs = model.shared.measurement.to_log(values)
-    centre = region_means(logs, layout)
-    predicted = predict(
-        logs - regions.spread(centre), model.factors, layout, model.shared.measurement.typical
-    )
+    extent = Extent.of(logs, layout)
+    centre = extent.mean()
+    centre_on_rows = regions.spread(centre)
+    predicted = predict(logs - centre_on_rows, model.factors, layout, model.shared.measurement.typical)
     departure, mean = predicted.expected, regions.mean(predicted.filled)
-    expected = departure + regions.spread(centre)
+    expected = departure + centre_on_rows
     n_undetected = np.zeros_like(centre)
     if undetected is not None:
         n_undetected = regions.sum(undetected)
@@ -49,12 +48,13 @@ def fit(values: Values, undetected: Mask | None, model: Model) -> Fit:
             )
         values = with_losses(values, expected, lone, layout, model.shared)
 
-    # From the mean of the others, which unlike the mean of all does not depend on the row's own value.
-    others = regions.spread(mean) - (predicted.filled - regions.spread(mean)) / regions.spread(
-        regions.sizes - 1
-    )
-    found = change(values, expected, departure - others, layout, model.shared.measurement)
-    baseline = fit_baseline(logs, centre + mean, found, predicted.inside, model)
+    # The prediction less the mean of the others, which unlike that of all does not depend on the row.
+    moved = predicted.filled - (mean_on_rows := regions.spread(mean))
+    moved /= regions.spread(regions.sizes - 1)
+    moved -= mean_on_rows
+    moved += departure
+    found = change(values, expected, moved, layout, model.shared.measurement)
+    baseline = fit_baseline(extent, centre + mean, found, predicted.inside, model)
     if model.learning:
         learn_samples(found, predicted.inside, baseline, model)
     left = residuals(found, predicted.inside, model.noise.sample, baseline, layout, model.shared)
@@ -70,6 +70,6 @@ def loadings(fitted: Fit, model: Model) -> Loadings:
     weight = np.concatenate([pool.weight for pool in pools])
     design = np.zeros((layout.n_regions, layout.design.shape[1], fitted.filled.shape[1]), np.float32)
     for region, rows in layout.region_rows.items():
-        solver = np.linalg.pinv(layout.design[rows] * weight[rows], 1e-6) * weight[rows].T
+        solver = np.linalg.pinv(layout.design[rows] * weight[rows], c.ROUNDING) * weight[rows].T
         design[region] = solver @ (fitted.filled[rows] + fitted.centre[region])
     return Loadings(design, np.concatenate([pool.loadings(fitted.filled[pool.rows]) for pool in pools]))

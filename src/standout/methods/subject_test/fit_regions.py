@@ -3,10 +3,11 @@
 import numpy as np
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.baseline import Baseline, floors, is_flat, learn_dispersion, log_variance
+from standout.methods.subject_test.arrays import Mask, Values, quotient
+from standout.methods.subject_test.baseline import Baseline, floors, learn_dispersion, log_variance
 from standout.methods.subject_test.deviation import Change, learn_skew, symmetric
 from standout.methods.subject_test.evidence import Residuals, noise_terms, shows_noise
-from standout.methods.subject_test.layout import Mask, Values, quotient
+from standout.methods.subject_test.extent import Extent
 from standout.methods.subject_test.model import LARGEST_SQUARE, Model
 from standout.methods.subject_test.noise import learn_noise
 from standout.methods.subject_test.variance import (
@@ -21,19 +22,19 @@ from standout.methods.subject_test.variance import (
 PRIOR_DF = np.float32(c.FIRST_PRIOR_DF)
 
 
-def fit_baseline(logs: Values, level: Values, found: Change, inside: Mask, model: Model) -> Baseline:
+def fit_baseline(extent: Extent, level: Values, found: Change, inside: Mask, model: Model) -> Baseline:
     layout, measurement = model.layout, model.shared.measurement
     count = layout.regions.sum(inside)
-    floor, faint = floors(logs, level, layout, measurement)
-    own = quotient(layout.regions.sum(_excess(found, inside, model)), count)
+    floor, faint = floors(extent, level, measurement)
+    own = quotient(layout.regions.sum(_excess(found, model), inside), count)
     usual, worth = np.array(measurement.typical, np.float32), count
     if measurement.counts:
         own, usual = _dispersions(own, level, found, inside, model)
         # Few reads say little about what exceeds their own noise.
         worth = count * (np.maximum(own, usual) / (np.maximum(own, usual) + floor)) ** 2
     rough = np.maximum((worth * own + PRIOR_DF * usual) / (worth + PRIOR_DF), _least_rough(floor, model))
-    flat = is_flat(logs, layout)
-    return Baseline(count, level, layout.regions.mean(found.moved**2), rough, floor, faint, flat)
+    moved = quotient(layout.regions.sum(found.moved, found.moved), layout.regions.sizes)
+    return Baseline(count, level, moved, rough, floor, faint, flat=extent.low == extent.high)
 
 
 def _dispersions(
@@ -46,15 +47,18 @@ def _dispersions(
     measurement = model.shared.measurement
     reads, means = (np.exp2(found.observed - shift) - c.PSEUDOCOUNT for shift in (0, found.log2fc))
     weight = inside * reads / (means + 1) ** 2
-    observed, expected = (model.layout.regions.sum(weight * part) for part in (reads - 1, means))
+    observed, expected = (model.layout.regions.sum(weight, part) for part in (reads - 1, means))
     if model.learning:
         model.dispersion = learn_dispersion(observed, expected, level, measurement.typical)
     of_counts = log_variance(quotient(observed, expected)) * (measurement.reads(level) < c.CLEAR_READS)
     return np.maximum(of_logs, of_counts), np.interp(level, *model.dispersion).astype(np.float32)
 
 
-def _excess(found: Change, inside: Mask, model: Model) -> Values:
-    return (found.log2fc**2 / model.factors.error - found.poisson) * inside
+def _excess(found: Change, model: Model) -> Values:
+    """Each squared residual, less what counting explains."""
+    squares = found.log2fc**2
+    squares /= model.factors.error
+    return squares - found.poisson if model.shared.measurement.counts else squares
 
 
 def _least_rough(floor: Values, model: Model) -> Values:
@@ -71,10 +75,10 @@ def learn_samples(found: Change, inside: Mask, baseline: Baseline, model: Model)
 
     # Each value is judged without its own part in the variance, as a newcomer's is.
     weight = spread(baseline.n) + PRIOR_DF
-    rough = (spread(baseline.rough) * weight - _excess(found, inside, model)) / (weight - inside)
+    rough = (spread(baseline.rough) * weight - _excess(found, model) * inside) / (weight - inside)
     rough = np.maximum(rough, spread(_least_rough(baseline.floor, model)))
     squares = symmetric(found, rough, model.shared.measurement) ** 2 / (found.poisson + rough)
-    terms = noise_terms(found, rough, baseline, layout, model.shared)
+    terms = noise_terms(found, baseline, layout, model.shared, rough)
     model.noise = model.noise._replace(sample=learn_noise(squares, usable, terms, model.noise.sample))
 
     z = (
@@ -93,7 +97,10 @@ def fit_regional(
 ) -> tuple[Variance, tuple[Values, Values]]:
     """Each gene's variance in each region, and every row's family's part in it."""
     layout, freedom = model.layout, model.shared.freedom
-    squares = np.minimum(found.deviation**2 / found.shape, LARGEST_SQUARE) * inside
+    squares = found.deviation**2
+    squares /= found.shape
+    np.minimum(squares, LARGEST_SQUARE, out=squares)
+    squares *= inside
     share = freedom.share * freedom.inside(baseline.n)
     total, df = layout.regions.sum(squares) * share, baseline.n * share * (baseline.n > 1)
     prior, prior_df = _priors(quotient(total, df), df, baseline, model)
@@ -110,9 +117,10 @@ def _priors(variance: Values, df: Values, baseline: Baseline, model: Model) -> t
         r: learn_prior(variance[r], df[r], level[r], clear[r]) if model.learning else model.regional[r].plain
         for r in regions
     }
-    hints = np.full_like(variance, np.nan)
+    usual, usual_df = np.ones((2, *variance.shape), np.float32)
     for r in regions:
-        hints[r] = np.where(baseline.faint[r], np.nan, hint_from(plain[r], variance[r], df[r], level[r]))
+        usual[r], usual_df[r] = plain[r].at(level[r]), plain[r].df
+    hints = np.where(baseline.faint, np.float32(np.nan), hint_from(usual, usual_df, variance, df))
     known, hints = (~np.isnan(hints)).astype(np.float32), np.nan_to_num(hints)
     n_others = known.sum(axis=0) - known
     elsewhere = (hints.sum(axis=0) - hints) / np.where(n_others > 0, n_others, np.float32(np.nan))

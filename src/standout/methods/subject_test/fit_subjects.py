@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.arrays import Mask, Values, column_dot, quotient
 from standout.methods.subject_test.baseline import Baseline
 from standout.methods.subject_test.carriers import Rule, apart
 from standout.methods.subject_test.evidence import Evidence, Own
-from standout.methods.subject_test.layout import Mask, Values, quotient
 from standout.methods.subject_test.model import LARGEST_SQUARE, Model
 from standout.methods.subject_test.noise import learn_subject_noise
 from standout.methods.subject_test.parameters import Between
@@ -111,19 +111,20 @@ def _prior(
 ) -> _Prior:
     """From the gene's level, and from its variance within subjects, which is independent of that between."""
     layout, cells, pooled = model.layout, found.cells, found.pooled
-    precision = cells.weight**2 * inside_cells
+    weights = cells.weight * inside_cells
+    precision = layout.regions.sum(weights, weights)
     total = precision.sum(axis=0)
-    level = quotient((precision * layout.regions.spread(baseline.level)).sum(axis=0), total)
-    of_region = quotient((precision > 0).sum(axis=0, dtype=np.float32), total)
+    level = quotient(column_dot(precision, baseline.level), total)
+    of_region = quotient(layout.regions.sum(weights > 0).sum(axis=0), total)
     unit = of_region * _inflation(correlation, model) / layout.subjects.sizes.mean()
-    at_floor = (cells.weight**2 - cells.free**2).sum(axis=0)
+    at_floor = (pooled.precision - layout.subjects.sum(cells.free, cells.free)).sum(axis=0)
     floor = quotient(at_floor, (pooled.precision + correlation * pooled.overlap).sum(axis=0))
     clear = floor * of_region < model.shared.measurement.typical / 2
 
     within, within_df = mean_scatter(scatter, weight > 0)
     if model.learning:
         model.within = learn_prior(within * of_region, within_df, level, clear)
-    hint = hint_from(model.within, within * of_region, within_df, level)
+    hint = hint_from(model.within.at(level), model.within.df, within * of_region, within_df)
     if model.learning:
         df = weight.sum(axis=0) * (np.count_nonzero(weight, axis=0) > 1)
         variance = quotient(unit * (weight * squares).sum(axis=0), df)
@@ -148,7 +149,7 @@ def _spread(
     """Of the subjects that have a weight, with each one's family's part."""
     counted = (weight > 0).astype(np.float32)
     variance = Variance.of(
-        (weight * squares).sum(axis=0), weight.sum(axis=0), prior.variance, prior.df, prior.floor
+        column_dot(weight, squares), weight.sum(axis=0), prior.variance, prior.df, prior.floor
     )
     squares = squares * counted
     capped = np.minimum(squares, np.sqrt(LARGEST_SQUARE))

@@ -2,57 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-Values = NDArray[Any]  # float32, wherever there is one for each row and gene.
-Mask = NDArray[np.bool_]
-Codes = NDArray[np.intp]
-
-NOT_LEARNT = np.zeros(0, np.float32)
-
-
-def quotient(top: Any, bottom: Any) -> Values:
-    """Zero where the denominator is not positive."""
-    return top / np.where(bottom > 0, bottom, np.float32(np.inf))
-
-
-class Groups:
-    """Sums over the rows that share a code."""
-
-    def __init__(self, codes: Codes, n_groups: int) -> None:
-        self.codes, rows = codes, np.arange(len(codes))
-        self.sizes = np.bincount(codes, minlength=n_groups).astype(np.float32)[:, None]
-        self._alone = np.array_equal(codes, np.arange(n_groups))
-        self._adder = sparse.csr_array(
-            (np.ones(len(codes), np.float32), (codes, rows)), (n_groups, len(codes))
-        )
-
-    @classmethod
-    def of(cls, labels: Codes) -> "Groups":
-        distinct, codes = np.unique(labels, return_inverse=True)
-        return cls(np.arange(len(labels)) if len(distinct) == len(labels) else codes, len(distinct))
-
-    def members(self) -> list[Codes]:
-        return np.split(self._adder.indices, self._adder.indptr[1:-1])
-
-    def mean(self, values: NDArray[Any]) -> Values:
-        return quotient(self.sum(values), self.sizes)
-
-    def sum(self, values: NDArray[Any]) -> Values:
-        values = values.astype(np.float32, copy=False)
-        return values if self._alone else self._adder @ values
-
-    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Each group's values on its rows, or in a shape that broadcasts to them."""
-        return values if self._alone or len(values) == 1 else values[self.codes]
-
-    def shared(self, values: NDArray[Any]) -> Values:
-        """For each row, the sum over its group."""
-        return self.spread(self.sum(values))
+from standout.methods.subject_test.arrays import Codes, Mask, Values
+from standout.methods.subject_test.groups import Groups
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from standout.methods.subject_test.arrays import Mask, Values
 from standout.methods.subject_test.factors import Factors
-from standout.methods.subject_test.layout import Layout, Mask, Values
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.noise import Noise
 from standout.methods.subject_test.parameters import Shared
 from standout.methods.subject_test.variance import Freedom, Trend

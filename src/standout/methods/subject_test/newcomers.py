@@ -6,10 +6,11 @@ import numpy as np
 
 from standout.methods.subject_test import constants as c
 from standout.methods.subject_test.absences import with_losses
+from standout.methods.subject_test.arrays import NOT_LEARNT, Mask, Values
 from standout.methods.subject_test.batches import Batches, batch_shift, learn_batches
 from standout.methods.subject_test.deviation import Change, change, symmetric
 from standout.methods.subject_test.evidence import evidence, noise_terms, residuals, shows_noise
-from standout.methods.subject_test.layout import NOT_LEARNT, Layout, Mask, Values
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.noise import Noise, learn_noise, learn_subject_noise, robust_sd
 from standout.methods.subject_test.parameters import Genes, Loadings, Pools, Shared
 from standout.methods.subject_test.pooling import scatter_within
@@ -30,9 +31,7 @@ class Fitted(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """`places` has, for each region, its rows x their coefficients: of 1, the level, and the pool's
-    factors.
-    """
+    """`places` has, for each region, its rows x their coefficients of 1, the level and the factors."""
 
     layout: Layout
     places: dict[int, Values]
@@ -65,7 +64,7 @@ def place(
 
     found = _change(values, undetected, placement, reference)
     squares = symmetric(found, rough, shared.measurement) ** 2 / (found.poisson + rough)
-    terms = noise_terms(found, rough, genes.baseline, layout, shared)
+    terms = noise_terms(found, genes.baseline, layout, shared)
     usable = shows_noise(found, genes.baseline, layout)
     noise = learn_noise(squares, usable, terms, shared.usual_noise[layout.region])
     case = judge(values, undetected, placement._replace(noise=Noise(noise)), reference)
@@ -74,7 +73,7 @@ def place(
     squares = pooled.z(genes.correlation) ** 2 / genes.between.rest.variance.without()[0]
     of_subjects = learn_subject_noise(squares, clear, shared.usual_subject)
     spikes = own_deviates(spikes_of(case), shared.spikes, layout) if shared.spikes.size else NOT_LEARNT
-    noise[:, 0] += 2 * np.log(wildness(held_out(case)[0], found.seen, share_of_genes))
+    noise[:, 0] += 2 * np.log(wildness(held_out(case).t, found.seen, share_of_genes))
     return placement._replace(noise=Noise(noise, of_subjects, spikes))
 
 
@@ -88,9 +87,7 @@ def judge(values: Values, undetected: Mask | None, placement: Placement, referen
 
 
 def widened(case: Case) -> Case:
-    """A few controls can miss how noisy a gene is. The other cases show it, where their own regions
-    disagree.
-    """
+    """A few controls can miss how noisy a gene is. Other cases show it, where their regions disagree."""
     scatter, df = scatter_within(case.evidence.cells, case.evidence.pooled, case.layout)
     scatter = np.minimum(scatter / (1 - case.genes.correlation), df * c.MOST_SD**2)
     known = case.genes.between.everyone.variance.df

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from standout.methods.subject_test.arrays import NOT_LEARNT, Values
 from standout.methods.subject_test.baseline import Baseline, Measurement
-from standout.methods.subject_test.layout import NOT_LEARNT, Values
 from standout.methods.subject_test.variance import Freedom, Spread, Variance
 
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.layout import Layout, Values, quotient
+from standout.methods.subject_test.arrays import Mask, Values, column_dot, quotient
+from standout.methods.subject_test.baseline import Baseline
+from standout.methods.subject_test.layout import Layout
 
 SILENT_WEIGHT = np.float32(0.01)
 MOST_CORRELATION = 0.95
@@ -38,37 +40,36 @@ class Pooled(NamedTuple):
 
 
 def weigh(
-    deviation: Values,
-    shape: Values,
-    variance: Values,
-    floor: Values,
-    faint: Values,
-    seen: Values,
-    layout: Layout,
+    deviation: Values, shape: Values, variance: Values, baseline: Baseline, seen: Mask, layout: Layout
 ) -> Cells:
-    """A region where the gene is silent, in the subject as in everyone, has next to no say."""
-    weight = seen / np.sqrt(variance * shape)
+    """`variance` goes by region. One where the subject is as silent as everyone has next to no say."""
+    spread = layout.regions.spread
+    weight = shape * spread(variance)
+    np.divide(seen, np.sqrt(weight, out=weight), out=weight)
     z = deviation * weight
-    if faint.any():
-        silent = faint & (np.abs(z) < c.SILENT_SD)
-        weight = np.where(
-            silent & (layout.subjects.shared(seen & ~silent) > 0), weight * SILENT_WEIGHT, weight
+    if layout.subjects.sizes.max() > 1 and baseline.faint.any():
+        silent = spread(baseline.faint) & (np.abs(z) < c.SILENT_SD)
+        np.multiply(
+            weight, SILENT_WEIGHT, out=weight, where=silent & (layout.subjects.shared(seen & ~silent) > 0)
         )
-    return Cells(z, weight, weight * np.sqrt(np.maximum(1 - floor / variance, 0)))
+    return Cells(z, weight, weight * spread(np.sqrt(np.maximum(1 - baseline.floor / variance, 0))))
 
 
 def pool(cells: Cells, layout: Layout) -> Pooled:
     add = layout.subjects.sum
-    overlap = np.maximum(add(cells.free) ** 2 - add(cells.free**2), 0)
-    return Pooled(add(cells.weight * cells.z), add(cells.weight**2), overlap)
+    overlap = np.maximum(add(cells.free) ** 2 - add(cells.free, cells.free), 0)
+    return Pooled(add(cells.weight, cells.z), add(cells.weight, cells.weight), overlap)
 
 
 def between_regions(cells: Cells, pooled: Pooled, inside: Values, layout: Layout) -> tuple[Values, Values]:
     """Each gene's correlation between a subject's regions, and the subjects' worth that it rests on."""
-    products = pooled.total**2 - layout.subjects.sum((cells.weight * cells.z) ** 2)
+    if layout.subjects.sizes.max() < 2:
+        return (np.zeros(inside.shape[1], np.float32),) * 2
+    weighted = cells.weight * cells.z
+    products = pooled.total**2 - layout.subjects.sum(weighted, weighted)
     scale = quotient(inside, pooled.precision + pooled.overlap)
-    worth = (scale * pooled.overlap).sum(axis=0)
-    return quotient((scale * products).sum(axis=0), worth), 2 * worth
+    worth = column_dot(scale, pooled.overlap)
+    return quotient(column_dot(scale, products), worth), 2 * worth
 
 
 def shrink_correlation(correlation: Values, worth: Values, typical: float) -> Values:
@@ -80,11 +81,11 @@ def shrink_correlation(correlation: Values, worth: Values, typical: float) -> Va
 
 def scatter_within(cells: Cells, pooled: Pooled, layout: Layout) -> tuple[Values, Values]:
     """Subjects x genes: the sum of squares of z about the subject's effect, and its degrees of freedom."""
-    squares = layout.subjects.sum(cells.z**2) - quotient(pooled.total**2, pooled.precision)
+    squares = layout.subjects.sum(cells.z, cells.z) - quotient(pooled.total**2, pooled.precision)
     return np.maximum(squares, 0), np.maximum(layout.subjects.sum(cells.free > 0) - 1, 0)
 
 
 def mean_scatter(scatter: tuple[Values, Values], subjects: Values) -> tuple[Values, Values]:
     """For each gene, the mean square of these subjects, and its degrees of freedom."""
-    squares, df = ((part * subjects).sum(axis=0) for part in scatter)
+    squares, df = (column_dot(part, subjects) for part in scatter)
     return quotient(squares, df), df

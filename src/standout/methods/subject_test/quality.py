@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.arrays import Mask, Values
+from standout.methods.subject_test.eligibility import basis_of
 from standout.methods.subject_test.evidence import shows_noise
-from standout.methods.subject_test.layout import Mask, Values
 from standout.methods.subject_test.score import Case, held_out
+from standout.numerics.order import MAD_TO_SD
 
 SKETCH_WIDTH = 256
 WILD_TO_PEERS = 5
-MEDIAN_SIZE = 0.6745  # Of a standard normal value.
 
 
 class Quality(NamedTuple):
@@ -28,17 +29,16 @@ def check(case: Case, share_of_genes: float) -> Quality:
     layout, found, baseline = case.layout, case.evidence.residuals.change, case.genes.baseline
     spread = layout.regions.spread
     logs = case.noise.sample[:, 0] - case.shared.usual_noise[layout.region, 0]
-    t, n_seen = held_out(case)[0], found.seen.sum(axis=1)
+    t, n_seen = held_out(case).t, found.seen.sum(axis=1)
     wild, n_wild = wildness(t, found.seen, share_of_genes) > 1, (np.abs(t) > c.WILD_SD).sum(axis=1)
     # By the median, since a sample is odd as a whole only if most of its genes are.
     sizes = np.sort(np.where(shows_noise(found, baseline, layout), np.abs(t), np.inf), axis=1)
     middle = sizes[np.arange(len(t)), np.isfinite(sizes).sum(axis=1) // 2]
-    logs += 2 * np.log(np.where(np.isfinite(middle) & (middle > 0), middle / MEDIAN_SIZE, 1))
+    logs += 2 * np.log(np.where(np.isfinite(middle) & (middle > 0), middle * MAD_TO_SD, 1))
     if np.ndim(case.evidence.own.regional[0]):
         for rows in layout.region_rows.values():
             # Unusual covariates make a member hard to predict, but not odd.
-            basis, singular, _ = np.linalg.svd(layout.design[rows], full_matrices=False)
-            logs[rows] += np.log1p(-(basis[:, singular > 1e-6 * singular[0]] ** 2).sum(axis=1))
+            logs[rows] += np.log1p(-(basis_of(layout.design[rows]) ** 2).sum(axis=1))
             logs[rows] -= np.median(logs[rows])
             wild[rows] &= n_wild[rows] > WILD_TO_PEERS * np.median(n_wild[rows])
     score = np.where(n_seen >= c.FEWEST_GENES, np.exp(logs / 2), np.nan).astype(np.float32)

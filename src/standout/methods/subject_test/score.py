@@ -6,8 +6,9 @@ import numpy as np
 from scipy import special
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.arrays import Mask, Values, quotient
 from standout.methods.subject_test.evidence import Evidence
-from standout.methods.subject_test.layout import Layout, Mask, Values, quotient
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.noise import Noise
 from standout.methods.subject_test.parameters import Genes, Shared, select
 from standout.methods.subject_test.spikes import Spikes, count_spikes, tamed, witnessed
@@ -40,24 +41,34 @@ class Scores(NamedTuple):
     observed: Values
 
 
-def score_subjects(case: Case) -> Scores:
-    """An outlier is neither ordinary variation between subjects nor noise in single samples."""
+class HeldOut(NamedTuple):
+    """Rows x genes: each sample's t within its region, without its family, and the degrees of freedom."""
+
+    t: Values
+    df: Values
+
+
+def score_subjects(case: Case, rows: HeldOut | None = None) -> Scores:
+    """An outlier is neither ordinary variation between subjects nor noise in single samples.
+
+    `rows` spares computing `held_out` again.
+    """
     pooled, change, add = case.evidence.pooled, case.evidence.residuals.change, case.layout.subjects.sum
     pvalues = _against_subjects(case)
     if case.shared.spikes.size:
-        pvalues = np.maximum(pvalues, np.minimum(_against_spikes(case), np.float32(ORDINARY_P)))
+        by_spikes = _against_spikes(case, (rows or held_out(case)).t, pvalues < ORDINARY_P)
+        pvalues = np.maximum(pvalues, np.minimum(by_spikes, np.float32(ORDINARY_P)))
     weight = case.evidence.cells.weight**2
     log2fc, observed = (
-        quotient(add(weight * part), pooled.precision) for part in (change.log2fc, change.observed)
+        quotient(add(weight, part), pooled.precision) for part in (change.log2fc, change.observed)
     )
     return _signed(pvalues, pooled.total, log2fc, observed, add(_informative(case)) > 0)
 
 
-def score_samples(case: Case) -> Scores:
+def score_samples(case: Case, rows: HeldOut) -> Scores:
     """Each row within its own region."""
-    t, df = held_out(case)
     change = case.evidence.residuals.change
-    return _signed(_tails(t, df), t, change.log2fc, change.observed, _informative(case))
+    return _signed(_tails(*rows), rows.t, change.log2fc, change.observed, _informative(case))
 
 
 def supporting(case: Case) -> Mask:
@@ -66,17 +77,16 @@ def supporting(case: Case) -> Mask:
     return case.evidence.cells.z * direction > c.SUPPORT_SD
 
 
-def held_out(case: Case) -> tuple[Values, Values]:
-    """Rows x genes: each sample's t within its region, and the degrees of freedom."""
+def held_out(case: Case) -> HeldOut:
     spread, regional = case.layout.regions.spread, case.genes.regional
     variance, df = Variance(*map(spread, regional)).without(*case.evidence.own.regional)
     t = case.evidence.cells.z * np.sqrt(spread(regional.without()[0]) / variance)
-    return t if case.widening is None else t / case.layout.subjects.spread(case.widening), df
+    return HeldOut(t if case.widening is None else t / case.layout.subjects.spread(case.widening), df)
 
 
 def spikes_of(case: Case) -> Spikes:
     return count_spikes(
-        held_out(case)[0], case.evidence.cells, case.evidence.pooled, _witnessed(case), case.layout
+        held_out(case).t, case.evidence.cells, case.evidence.pooled, _witnessed(case), case.layout
     )
 
 
@@ -86,10 +96,12 @@ def _witnessed(case: Case) -> Mask:
 
 def _informative(case: Case) -> Mask:
     """The cells with a value, unless it is the one that everybody has."""
-    flat = case.layout.regions.spread(case.genes.baseline.flat)
-    return (case.evidence.cells.weight > 0) & ~(
-        flat & (np.abs(case.evidence.residuals.change.log2fc) < UNCHANGED)
-    )
+    seen, flat = case.evidence.cells.weight > 0, case.genes.baseline.flat
+    if flat.any():
+        seen &= ~(
+            case.layout.regions.spread(flat) & (np.abs(case.evidence.residuals.change.log2fc) < UNCHANGED)
+        )
+    return seen
 
 
 def _tails(t: Values, df: Values) -> Values:
@@ -97,8 +109,10 @@ def _tails(t: Values, df: Values) -> Values:
 
 
 def _signed(pvalues: Values, sign: Values, log2fc: Values, observed: Values, tested: Mask) -> Scores:
-    gaps = np.where(tested, np.float32(0), np.float32(np.nan))
-    return Scores(np.copysign(pvalues, sign) + gaps, log2fc + gaps, observed)
+    pvalues = np.copysign(pvalues, sign)
+    if not tested.all():
+        pvalues, log2fc = (np.where(tested, part, np.float32(np.nan)) for part in (pvalues, log2fc))
+    return Scores(pvalues, log2fc, observed)
 
 
 def _against_subjects(case: Case) -> Values:
@@ -121,11 +135,14 @@ def _against_subjects(case: Case) -> Values:
     return pvalues
 
 
-def _against_spikes(case: Case) -> Values:
-    """The chance that independent regions, with the tails that single samples have, agree this well."""
+def _against_spikes(case: Case, t: Values, wanted: Mask) -> Values:
+    """The chance that independent regions, with the tails that single samples have, agree this well.
+
+    It is 1 for the subjects and genes that are not `wanted`.
+    """
     cells, pooled, layout = case.evidence.cells, case.evidence.pooled, case.layout
-    z = tamed(held_out(case)[0], _witnessed(case), case.noise.spikes, case.shared.spike_cap)
+    z = tamed(t, layout.subjects.spread(wanted), _witnessed(case), case.noise.spikes, case.shared.spike_cap)
     agreement = quotient(
-        layout.subjects.sum(cells.weight * z) * np.sign(pooled.total), np.sqrt(pooled.precision)
+        layout.subjects.sum(cells.weight, z) * np.sign(pooled.total), np.sqrt(pooled.precision)
     )
     return 2 * special.ndtr(-agreement)

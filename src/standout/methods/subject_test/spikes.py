@@ -9,8 +9,10 @@ import numpy as np
 from scipy import special
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.layout import Layout, Mask, Values, quotient
+from standout.methods.subject_test.arrays import Mask, Values, packed, quotient
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.pooling import Cells, Pooled
+from standout.numerics.kernel import kernel
 
 # Tails are tabulated at these values of t, evenly spaced in arsinh.
 PER_UNIT, HALF = 16, 112
@@ -26,8 +28,10 @@ class Spikes(NamedTuple):
 
 def witnessed(cells: Cells, faint: Mask, layout: Layout) -> Mask:
     """The cells whose subject has another region that could bear them out."""
-    expressed = (cells.weight > 0) & ~faint
-    return (layout.subjects.shared(expressed) > expressed) & (cells.weight > 0)
+    seen = cells.weight > 0
+    expressed = seen & ~faint
+    n_expressed = np.minimum(layout.subjects.sum(expressed), 2).astype(np.uint8)
+    return (layout.subjects.spread(n_expressed) > expressed) & seen
 
 
 def count_spikes(t: Values, cells: Cells, pooled: Pooled, witnessed: Mask, layout: Layout) -> Spikes:
@@ -58,16 +62,29 @@ def own_deviates(spikes: Spikes, usual: Values, layout: Layout) -> Values:
     return (-special.ndtri(rates) * np.sign(SIZES)).astype(np.float32)
 
 
-def tamed(t: Values, witnessed: Mask, deviates: Values, cap: float) -> Values:
-    """Each t as the Gaussian deviate that is as rare. One that has a witness counts for at most `cap`."""
-    places = _places(t)
-    left = places.astype(np.int32)
-    places -= left
-    left += len(SIZES) * np.arange(len(t), dtype=np.int32)[:, None]
-    low = deviates.take(left)
-    z = low + places * (deviates.take(left + 1) - low)
-    return np.clip(z, -cap, cap, out=z, where=witnessed)
+def tamed(t: Values, wanted: Mask, witnessed: Mask, deviates: Values, cap: float) -> Values:
+    """Each wanted t as the Gaussian deviate that is as rare. One with a witness counts for at most `cap`."""
+    z = np.zeros(t.shape, np.float32)
+    _look_up(*map(packed, (_places(t), wanted, witnessed, deviates)), np.float32(cap), z)
+    return z
+
+
+@kernel
+def _look_up(
+    places: Values, wanted: Mask, witnessed: Mask, deviates: Values, cap: np.float32, z: Values
+) -> None:
+    for row in range(len(places)):
+        for gene in range(places.shape[1]):
+            if wanted[row, gene]:
+                left = int(places[row, gene])
+                low, high = deviates[row, left], deviates[row, left + 1]
+                own = low + (places[row, gene] - left) * (high - low)
+                z[row, gene] = min(max(own, -cap), cap) if witnessed[row, gene] else own
 
 
 def _places(t: Values) -> Values:
-    return np.clip(np.arcsinh(t) * PER_UNIT + HALF, 0, 2 * HALF - 1e-3)
+    """In SIZES, with a fraction."""
+    places = np.arcsinh(t)
+    places *= PER_UNIT
+    places += HALF
+    return np.fmin(np.fmax(places, 0, out=places), 2 * HALF - 1e-3, out=places)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.arrays import Codes, Mask, Values, quotient
 from standout.methods.subject_test.baseline import Measurement
 from standout.methods.subject_test.factors import learn_factors
-from standout.methods.subject_test.layout import Codes, Layout, Mask, Values, quotient
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.noise import robust_sd
 from standout.methods.subject_test.training import centred
 

@@ -4,16 +4,17 @@ import numpy as np
 from scipy import special
 
 from standout.methods.subject_test import constants as c
+from standout.methods.subject_test.arrays import Mask, Values
 from standout.methods.subject_test.baseline import (
     Measurement,
-    region_means,
     usual_rounding,
     usual_step,
     well_measured,
 )
+from standout.methods.subject_test.extent import Extent
 from standout.methods.subject_test.factors import learn_factors, pool_rows
 from standout.methods.subject_test.fit import Fit, fit
-from standout.methods.subject_test.layout import Layout, Mask, Values
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.model import Model
 from standout.methods.subject_test.noise import Noise
 from standout.methods.subject_test.parameters import Pools, Shared
@@ -25,9 +26,10 @@ from standout.numerics.variance_trend import TIE, UNKNOWN_VARIANCE
 def centred(values: Values, layout: Layout, measurement: Measurement) -> tuple[Values, Mask]:
     """The well-measured genes less their regions' means, with zero at gaps, and which genes those are."""
     logs = measurement.to_log(values)
-    level = region_means(logs, layout)
-    clear = well_measured(logs, level, layout, measurement)
-    return np.nan_to_num((logs - layout.regions.spread(level))[:, clear]), clear
+    extent = Extent.of(logs, layout)
+    clear = well_measured(extent, layout, measurement)
+    departures = (logs - layout.regions.spread(extent.mean())).compress(clear, axis=1)
+    return np.where(np.isnan(departures), np.float32(0), departures), clear
 
 
 def train(

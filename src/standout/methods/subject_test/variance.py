@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from standout.methods.subject_test import constants as c
-from standout.methods.subject_test.layout import Codes, Groups, Mask, Values, quotient
+from standout.methods.subject_test.arrays import Codes, Mask, Values, quotient
+from standout.methods.subject_test.groups import Groups
 from standout.numerics.variance_trend import TIE, Prior, fit_prior
 
 LEAST_LEFT = np.float32(0.25)
+LEAST_NORM = 1e-3  # The residuals of a gene without variation are rounding errors, which stay below this.
 
 
 class Variance(NamedTuple):
@@ -26,8 +28,9 @@ class Variance(NamedTuple):
 
     def without(self, squares: Any = 0, df: Any = 0) -> tuple[Values, Values]:
         """The variance and its degrees of freedom, less someone's own part in them."""
-        left = np.maximum(self.df - df, 1)
-        return np.maximum((self.total - squares) / left, self.floor), left
+        left, variance = self.df - df, self.total - squares
+        variance /= np.maximum(left, 1, out=left)
+        return np.maximum(variance, self.floor), left
 
 
 class Spread(NamedTuple):
@@ -90,9 +93,10 @@ def learn_trend(
     )
 
 
-def hint_from(prior: Prior, variance: Values, df: Values, level: Values) -> Values:
+def hint_from(prior: Values, prior_df: Any, variance: Values, df: Values) -> Values:
     """ln of the shrunken variance over the prior's; NaN without data."""
-    ratio = np.log(prior.shrink(variance, df, level) / prior.at(level), dtype=np.float32)
+    shrunken = Variance.of(variance * df, df, prior, prior_df, np.zeros_like(df))
+    ratio = np.log(shrunken.total / shrunken.df / prior, dtype=np.float32)
     return np.where((variance > TIE) & (df > 0), ratio, np.float32(np.nan))
 
 
@@ -123,7 +127,7 @@ class Freedom(NamedTuple):
 def learn_freedom(z: Values, family: Codes) -> tuple[float, float, float]:
     """Satterthwaite's n^2 / sum of squared correlations, from residuals x genes, less what chance adds."""
     n = len(z)
-    z = z[:, z.any(axis=0)]
+    z = z[:, np.linalg.norm(z, axis=0) > LEAST_NORM]
     if z.shape[1] < c.FEWEST_GENES or n < c.FEWEST_REFERENCE:
         return n, max(n - 1, 0) / max(n, 1), 1.0
     z = z / np.linalg.norm(z, axis=0)

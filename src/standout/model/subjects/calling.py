@@ -7,9 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from standout.methods.subject_test import decide
+from standout.methods.subject_test.arrays import Codes, Values
 from standout.methods.subject_test.decide import Precedents
-from standout.methods.subject_test.layout import Codes, Values
 from standout.methods.subject_test.parameters import select
+from standout.model import scratch, workers
 from standout.model.subjects.saved import Reference
 from standout.model.subjects.scoring import Scored
 from standout.model.subjects.study import Study
@@ -87,6 +88,39 @@ def make_calls(
     signs = calls.view(np.int8)
     signs[calls] = np.where(np.signbit(scored.pvalues[calls]), -1, 1)
     return Decision(signs, qvalues, genes, recurrent, n_tests, weights, threshold, candidates)
+
+
+def call_samples(
+    study: Study, scored: Scored, across: NDArray[np.int8], fdr: float, alone: bool
+) -> tuple[Values, Values, Values, Values]:
+    """Samples x genes: calls, p-values, q-values, and whether `across`, the subjects' calls, confirm a call.
+
+    The FDR holds within each region, or for each row if it is judged `alone`. The last array is -1 where
+    there is no call. The p-values are those of `scored`, whose signs are taken off.
+    """
+    rows, pvalues = study.reader.rows, scored.sample_pvalues
+    first, no_row = rows.first_samples, rows.of_sample < 0
+    qvalues, calls, confirmed = (
+        scratch.empty(pvalues.shape, kind) for kind in (np.float32, np.int8, np.int8)
+    )
+    qvalues[no_row], calls[no_row], confirmed[no_row] = np.nan, 0, -1
+
+    def call(family: slice) -> None:
+        samples = np.flatnonzero((rows.of_sample >= family.start) & (rows.of_sample < family.stop))
+        sizes = pvalues[first[family]]
+        falls = np.signbit(sizes)
+        found = adjust(np.abs(sizes, out=sizes))
+        for sample, row in zip(samples, rows.of_sample[samples] - family.start, strict=True):
+            genes = np.flatnonzero(found[row] <= fdr)
+            pvalues[sample], qvalues[sample], calls[sample], confirmed[sample] = sizes[row], found[row], 0, -1
+            calls[sample, genes] = signs = np.where(falls[row, genes], -1, 1)
+            confirmed[sample, genes] = across[study.cohort.subjects.codes[sample], genes] == signs
+
+    families = (
+        [slice(row, row + 1) for row in range(len(first))] if alone else study.layout.region_rows.values()
+    )
+    list(workers.on_threads(call, list(families)))
+    return calls, pvalues, qvalues, confirmed
 
 
 def _in_cohort(pvalues: Values, error: Values, fdr: float, n_tests: int) -> tuple[Values, Values, float]:

@@ -8,11 +8,11 @@ from anndata import AnnData
 
 from standout._settings import log
 from standout.errors import listing, option, require
+from standout.methods.subject_test.arrays import Codes, Mask
 from standout.methods.subject_test.baseline import Measurement
 from standout.methods.subject_test.constants import BATCH_NOISE, FEWEST_REFERENCE
 from standout.methods.subject_test.eligibility import comparable
 from standout.methods.subject_test.fit import Fit
-from standout.methods.subject_test.layout import Codes, Mask
 from standout.methods.subject_test.model import Model
 from standout.methods.subject_test.newcomers import Fitted, place
 from standout.methods.subject_test.quality import check

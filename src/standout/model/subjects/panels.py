@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from standout.methods.subject_test.arrays import Codes, Mask
 from standout.methods.subject_test.fit import Fit, fit, loadings
-from standout.methods.subject_test.layout import Codes, Layout, Mask
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.model import Model
 from standout.methods.subject_test.newcomers import Fitted, Placement, judge, widened
 from standout.methods.subject_test.parameters import select

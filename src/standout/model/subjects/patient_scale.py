@@ -6,7 +6,7 @@ import numpy as np
 from anndata import AnnData
 
 from standout.errors import listing, option, require
-from standout.methods.subject_test.layout import Codes, Values
+from standout.methods.subject_test.arrays import Codes, Values
 from standout.model.blocks import Blocks
 from standout.model.expression import Expression, matrix_of
 from standout.model.pseudocount import pseudocount

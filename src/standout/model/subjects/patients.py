@@ -6,9 +6,9 @@ from anndata import AnnData
 
 from standout._settings import log
 from standout.errors import listing, option, require
+from standout.methods.subject_test.arrays import Codes
 from standout.methods.subject_test.constants import FEWEST_GENES
 from standout.methods.subject_test.eligibility import spanned
-from standout.methods.subject_test.layout import Codes
 from standout.model import workers
 from standout.model.design import Cohort
 from standout.model.gene_names import ids_of, match_genes, symbols_of

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from standout.methods.subject_test.arrays import Codes, Mask, Values
 from standout.methods.subject_test.constants import PSEUDOCOUNT
-from standout.methods.subject_test.layout import Codes, Mask, Values
 from standout.model.rows import Rows
 from standout.model.scale import LAST_CYCLE, LOG2_UNITS, Block, Scale
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from standout._settings import log
 from standout.errors import listing, option, require
+from standout.methods.subject_test.arrays import Codes, Values
 from standout.methods.subject_test.baseline import PER_LN
 from standout.methods.subject_test.constants import CLEAR_READS, FEWEST_GENES
-from standout.methods.subject_test.layout import Codes, Values
 from standout.methods.subject_test.noise import Noise, robust_sd
 from standout.methods.subject_test.spikes import Spikes, own_deviates
 from standout.model.subjects.panels import Newcomers

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from standout.methods.subject_test.arrays import Mask, Values
 from standout.methods.subject_test.decide import Precedents
-from standout.methods.subject_test.layout import Mask, Values
 from standout.methods.subject_test.newcomers import Fitted
 from standout.model.subjects.covariates import Covariate
 

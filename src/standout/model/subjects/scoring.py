@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from standout.methods.subject_test.arrays import Codes, Values
 from standout.methods.subject_test.constants import FEWEST_REFERENCE
-from standout.methods.subject_test.layout import Codes, Values
-from standout.methods.subject_test.score import Case, score_samples, score_subjects, supporting
+from standout.methods.subject_test.score import Case, held_out, score_samples, score_subjects, supporting
 from standout.model.scale import Block
 from standout.model.subjects.panels import CohortPanel, SavedPanel, Seats
 from standout.model.subjects.reader import Data, Reader
@@ -53,10 +53,10 @@ def _score_block(
 ) -> Scored:
     data = reader.read(block, by_sex)
     cases = [case for panel in panels for case in panel.cases(data, positions)]
-    return gather(cases, data, reader, n_subjects, by_sex, samples)
+    return _gather(cases, data, reader, n_subjects, by_sex, samples)
 
 
-def gather(
+def _gather(
     cases: Sequence[tuple[Seats, Case]],
     data: Data,
     reader: Reader,
@@ -64,24 +64,20 @@ def gather(
     by_sex: Values,
     samples: bool,
 ) -> Scored:
-    n_rows, n_genes = data.values.shape
-    of_subjects = np.full((3, n_subjects, n_genes), np.nan, np.float32)
-    of_rows = np.full((2, n_rows * samples, n_genes), np.nan, np.float32)
-    support, n_supporting = np.zeros((n_rows, n_genes), bool), np.zeros((n_subjects, n_genes), np.int16)
+    of_subjects, of_rows = [], []
     for seats, case in cases:
-        for whole, part in zip(of_subjects, score_subjects(case), strict=True):
-            whole[seats.subjects] = part
-        support[seats.rows] = own = supporting(case)
-        n_supporting[seats.subjects] = case.layout.subjects.sum(own)
-        if samples:
-            of_rows[:, seats.rows] = score_samples(case)[:2]
-    pvalues, log2fc, observed = of_subjects
+        rows, support = held_out(case) if samples else None, supporting(case)
+        counts = case.layout.subjects.sum(support).astype(np.int16)
+        of_subjects.append((seats.subjects, (*score_subjects(case, rows), counts)))
+        of_rows.append((seats.rows, (support, *(score_samples(case, rows)[:2] if rows else ()))))
+    pvalues, log2fc, observed, n_supporting = _seated(of_subjects, n_subjects)
+    support, *single = _seated(of_rows, len(data.values))
     shifted = np.flatnonzero(by_sex.any(axis=0))
     observed[np.ix_(reader.rows.subject, shifted)] += by_sex[:, shifted][reader.sex]
     genes = cases[0][1].genes
-    sample_pvalues, sample_log2fc = (
-        reader.rows.on_samples(part, np.nan) if samples else part for part in of_rows
-    )
+    sample_pvalues, sample_log2fc = [reader.rows.on_samples(part, np.nan) for part in single] or [
+        pvalues[:0]
+    ] * 2
     return Scored(
         pvalues,
         log2fc,
@@ -95,12 +91,28 @@ def gather(
     )
 
 
+def _seated(parts: Sequence[tuple[Codes, Sequence[Values]]], n_places: int) -> Sequence[Values]:
+    """Each part's arrays, joined at its places. The places of none get NaN, or zero."""
+    if len(parts[0][0]) == n_places:
+        return parts[0][1]
+    wholes = [
+        np.full((n_places, like.shape[1]), np.nan if like.dtype.kind == "f" else 0, like.dtype)
+        for like in parts[0][1]
+    ]
+    for places, arrays in parts:
+        for whole, values in zip(wholes, arrays, strict=True):
+            whole[places] = values
+    return wholes
+
+
 def _status(pvalues: Values, values: Values, in_reference: Values) -> NDArray[np.uint8]:
-    highest = np.fmax.reduce(values)
+    is_tested = ~np.isnan(pvalues).all(axis=0)
+    low, high = np.zeros((2, len(is_tested)))
+    low[~is_tested], high[~is_tested] = (end.reduce(values[:, ~is_tested]) for end in (np.fmin, np.fmax))
     reasons = {
-        Status.TESTED: ~np.isnan(pvalues).all(axis=0),
-        Status.NO_VALUES: np.isnan(highest),
+        Status.TESTED: is_tested,
+        Status.NO_VALUES: np.isnan(high),
         Status.TOO_FEW_VALUES: in_reference.max(axis=0) < FEWEST_REFERENCE,
-        Status.NOT_EXPRESSED: (highest == 0) & (np.fmin.reduce(values) == 0),
+        Status.NOT_EXPRESSED: (low == 0) & (high == 0),
     }
     return np.select(list(reasons.values()), list(reasons), Status.CONSTANT).astype(np.uint8)

@@ -9,8 +9,9 @@ from anndata import AnnData
 
 from standout._settings import log
 from standout.errors import listing, option, require
+from standout.methods.subject_test.arrays import Codes, Mask, Values
 from standout.methods.subject_test.constants import FEWEST_REFERENCE
-from standout.methods.subject_test.layout import Codes, Layout, Mask, Values
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.quality import Quality
 from standout.model.design import Cohort
 from standout.model.expression import Expression

@@ -1,0 +1,27 @@
+"""The kinds of array that the subject test passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[Any]  # float32, wherever there is one for each row and gene.
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.intp]
+
+NOT_LEARNT = np.zeros(0, np.float32)
+
+
+def quotient(top: Any, bottom: Any) -> Values:
+    """Zero where the denominator is not positive."""
+    return top / np.where(bottom > 0, bottom, np.float32(np.inf))
+
+
+def column_dot(first: NDArray[Any], second: NDArray[Any]) -> Values:
+    """Each column's sum of products."""
+    return np.einsum("ij,ij->j", first, second)
+
+
+def packed(values: NDArray[Any]) -> NDArray[Any]:
+    """In the one form that kernels are compiled for: C-ordered, writable, and float32 unless a mask."""
+    return np.require(values, None if values.dtype == bool else np.float32, "CW")
