@@ -195,15 +195,9 @@ def _refuse_clashes(adata: AnnData, key: str, contents: dict[str, dict[str, Any]
 def remove(adata: AnnData, key: str) -> None:
     """Take a result out of the object, with all that was concluded from it."""
     if key in adata.uns:
-        holdings = Stored(adata, key).holdings()
-        for slot in SLOTS:
-            held = getattr(adata, slot)
-            names = [name for own, name in holdings if own == slot and name in held]
-            if isinstance(held, pd.DataFrame):
-                held.drop(columns=names, inplace=True)
-            else:
-                for name in names:
-                    del held[name]
+        for slot, name in Stored(adata, key).holdings():
+            if name in getattr(adata, slot):
+                del getattr(adata, slot)[name]
         del adata.uns[key]
     if adata.uns.get(COMPARISON, {}).get("result") == key:
         del adata.uns[COMPARISON]

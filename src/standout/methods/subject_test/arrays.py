@@ -22,6 +22,7 @@ def column_dot(first: NDArray[Any], second: NDArray[Any]) -> Values:
     return np.einsum("ij,ij->j", first, second)
 
 
-def packed(values: NDArray[Any]) -> NDArray[Any]:
-    """In the one form that kernels are compiled for: C-ordered, writable, and float32 unless a mask."""
-    return np.require(values, None if values.dtype == bool else np.float32, "CW")
+def packed(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """For a kernel, which checks no bounds: of this shape, C-ordered, writable, and float32 unless a mask."""
+    whole = values if values.shape == shape else np.broadcast_to(values, shape)
+    return np.require(whole, None if values.dtype == bool else np.float32, "CW")

@@ -22,7 +22,7 @@ class Extent(NamedTuple):
     def of(cls, values: Values, layout: Layout) -> "Extent":
         found = cls(*np.zeros((len(cls._fields), layout.n_regions, values.shape[1]), np.float32))
         found.low[:], found.high[:] = np.inf, -np.inf
-        _measure(packed(values), layout.regions.codes, *found)
+        _measure(packed(values, (len(layout), values.shape[1])), layout.regions.codes, *found)
         return found
 
     def mean(self) -> Values:

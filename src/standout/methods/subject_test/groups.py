@@ -29,12 +29,15 @@ class Groups:
         return quotient(self.sum(values), self.sizes)
 
     def sum(self, values: NDArray[Any], times: Values | None = None, weights: Values | None = None) -> Values:
-        """Of the values, multiplied by `times`, which has their shape, and by each row's `weights`."""
+        """Of the values, multiplied by `times` and by each row's `weights`."""
         if self._alone and times is None and weights is None:
             return values.astype(np.float32, copy=False)
-        total = np.zeros((len(self.sizes), values.shape[1]), np.float32)
-        weights = np.ones((len(values), 1), np.float32) if weights is None else packed(weights)
-        _add_rows(self.codes, packed(values), None if times is None else packed(times), weights, total)
+        shape = len(self.codes), values.shape[1]
+        total = np.zeros((len(self.sizes), shape[1]), np.float32)
+        weights = packed(np.ones(1) if weights is None else weights, (shape[0], 1))
+        _add_rows(
+            self.codes, packed(values, shape), None if times is None else packed(times, shape), weights, total
+        )
         return total
 
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:

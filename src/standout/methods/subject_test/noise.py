@@ -45,7 +45,7 @@ def features(
 
 def variance_of(coefficients: Values, terms: Values) -> Values:
     logs = np.empty(terms.shape[1:], np.float32)
-    _combine(packed(coefficients), terms, logs)
+    _combine(packed(coefficients, (len(logs), 1 + len(terms))), terms, logs)
     return np.exp(logs, out=logs)
 
 
