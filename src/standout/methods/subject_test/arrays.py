@@ -25,4 +25,4 @@ def column_dot(first: NDArray[Any], second: NDArray[Any]) -> Values:
 def packed(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """For a kernel, which checks no bounds: of this shape, C-ordered, writable, and float32 unless a mask."""
     whole = values if values.shape == shape else np.broadcast_to(values, shape)
-    return np.require(whole, None if values.dtype == bool else np.float32, "CW")
+    return np.require(whole, bool if values.dtype == bool else np.float32, ["C", "W"])

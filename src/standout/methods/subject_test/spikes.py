@@ -65,8 +65,8 @@ def own_deviates(spikes: Spikes, usual: Values, layout: Layout) -> Values:
 def tamed(t: Values, wanted: Mask, witnessed: Mask, deviates: Values, cap: float) -> Values:
     """Each wanted t as the Gaussian deviate that is as rare. One with a witness counts for at most `cap`."""
     z = np.zeros(t.shape, np.float32)
-    cells = (packed(part, t.shape) for part in (_places(t), wanted, witnessed))
-    _look_up(*cells, packed(deviates, (len(t), len(SIZES))), np.float32(cap), z)
+    places, wanted, witnessed = (packed(part, t.shape) for part in (_places(t), wanted, witnessed))
+    _look_up(places, wanted, witnessed, packed(deviates, (len(t), len(SIZES))), np.float32(cap), z)
     return z
 
 
