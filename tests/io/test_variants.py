@@ -143,6 +143,44 @@ def test_snpeff(tmp_path):
     assert brief(table, "gene direction") == ["E1 down", "E2 down", "E3 up", "E4", "E0 down"]
 
 
+def test_a_truncation_that_escapes_decay_has_no_direction(tmp_path):
+    vep = CSQ.replace("HGVSp|CANONICAL", "EXON|INTRON|CANONICAL")
+    entries = {
+        "T|stop_gained|A|E|t|1/11||": "down",
+        "T|stop_gained|A|E|t|11/11||": "",
+        "T|frameshift_variant|A|E|t|1/1||": "",
+        "T|splice_donor_variant|A|E|t||9/10|": "down",
+        "T|splice_donor_variant|A|E|t||10/10|": "",
+        "T|stop_gained|A|E|t|3/3||,T|stop_gained|A|E|u|3/5||": "down",
+        "T|stop_gained|A|E|t|3/3||YES,T|stop_gained|A|E|u|3/5||": "",
+    }
+    records = [f"chr1 {10 + n} C T . CSQ={entry} GT 0/1 0/0" for n, entry in enumerate(entries)]
+    found = so.io.read_variants(vcf(tmp_path, records, info=vep)).sort_values("variant")
+    assert list(found["direction"]) == list(entries.values())
+
+    records = ["chr1 5 C T . ANN=T|stop_gained|HIGH|A|E|transcript|t||8/8||| GT 0/1 0/0"]
+    assert brief(so.io.read_variants(vcf(tmp_path, records, info=ANN)), "symbol direction") == ["A"]
+    (path := tmp_path / "a.csv").write_text(
+        "sample,gene,effect,Exon_Number\nP1,A,nonsense,4/4\nP1,B,nonsense,3/4\nP1,C,exon deletion,4/4\n"
+    )
+    assert brief(so.io.read_variants(path), "symbol direction") == ["A", "B down", "C down"]
+
+
+@pytest.mark.parametrize(("strand", "step"), [("+", 1), ("-", -1)])
+def test_a_gtf_shows_the_last_exon_and_intron_on_either_strand(strand, step, tmp_path):
+    (gtf := tmp_path / "genes.gtf").write_text(
+        "".join(
+            f'1\t.\t{kind}\t{at}\t{at + 50}\t.\t{strand}\t.\tgene_id "E"; transcript_id "t";\n'
+            for at in (100, 200, 300)
+            for kind in ("exon", "CDS")
+        )
+    )
+    # An exon, both ends of an intron, an exon, both ends of an intron, an exon.
+    records = [f"chr1 {at} CA C . . GT 0/1 0/0" for at in (120, 150, 198, 220, 250, 298, 320)]
+    found = so.io.read_variants(vcf(tmp_path, records, info=""), gtf=gtf).sort_values("variant")
+    assert list(found["direction"])[::step] == ["down"] * 4 + [""] * 3
+
+
 @pytest.fixture
 def gtf(tmp_path):
     parts = [("exon", 100, 200), ("CDS", 150, 200), ("exon", 300, 400), ("CDS", 300, 350)]

@@ -27,7 +27,7 @@ class Annotation(NamedTuple):
 
     genes: indexed by gene ID, with symbol (the ID where there is none), chromosome, start and end.
     transcripts: the gene ID of each transcript ID.
-    parts: gene, transcript, type ("exon" or "CDS"), chromosome, start and end; empty unless asked for.
+    parts: gene, transcript, type ("exon" or "CDS"), chromosome, strand, start and end; empty unless asked for.
     """
 
     genes: pd.DataFrame
@@ -41,6 +41,7 @@ class _Feature(NamedTuple):
     symbol: str | None
     type: str
     chromosome: str
+    strand: str
     start: int
     end: int
 
@@ -49,17 +50,17 @@ class _Parts:
     """Exons and coding stretches, of which a genome has millions, as plain numbers."""
 
     def __init__(self) -> None:
-        self.owners: dict[tuple[str, str | None, str], int] = {}
+        self.owners: dict[tuple[str, str | None, str, str], int] = {}
         self.numbers = array("I")
 
     def add(self, owner: _Feature, kind: str, start: int, end: int) -> None:
-        code = self.owners.setdefault((owner.gene, owner.transcript, owner.chromosome), len(self.owners))
-        self.numbers.extend((code, PARTS.index(kind), start, end))
+        key = owner.gene, owner.transcript, owner.chromosome, owner.strand
+        self.numbers.extend((self.owners.setdefault(key, len(self.owners)), PARTS.index(kind), start, end))
 
     def table(self) -> pd.DataFrame:
         codes, kinds, starts, ends = np.asarray(self.numbers).reshape(-1, 4).T
         owners = pd.DataFrame(
-            list(self.owners), columns=["gene", "transcript", "chromosome"], dtype="category"
+            list(self.owners), columns=["gene", "transcript", "chromosome", "strand"], dtype="category"
         )
         kinds = pd.Categorical.from_codes(kinds.astype(np.int8), PARTS)
         return owners.take(codes).reset_index(drop=True).assign(type=kinds, start=starts, end=ends)
@@ -170,7 +171,8 @@ def _first(parsed: Any, *keys: str) -> str | None:
 
 
 def _placed(parsed: Any, gene: str, transcript: str | None, symbol: str | None) -> _Feature:
-    return _Feature(gene, transcript, symbol, parsed.featuretype, parsed.seqid, parsed.start, parsed.end)
+    place = parsed.seqid, parsed.strand, parsed.start, parsed.end
+    return _Feature(gene, transcript, symbol, parsed.featuretype, *place)
 
 
 def _from_gtf(parsed: Any) -> _Feature | None:

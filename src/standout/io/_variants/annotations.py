@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standout.io._variants.alleles import spellings
-from standout.io._variants.consequences import Effect, first_wanted, severity, terms_of
+from standout.io._variants.consequences import Effect, direction, first_wanted, is_last, severity, terms_of
 from standout.io._variants.filters import Filters, highest
 
 _NAMES = {
@@ -17,7 +17,9 @@ _NAMES = {
     "transcript": ("Feature", "Feature_ID"),
     "coding": ("HGVSc", "HGVS.c"),
     "protein": ("HGVSp", "HGVS.p"),
-    "exon": ("Rank",),
+    "exon": ("EXON",),
+    "intron": ("INTRON",),
+    "rank": ("Rank",),  # SnpEff's one field for both.
     "mane": ("MANE_SELECT",),
     "canonical": ("CANONICAL",),
 }
@@ -72,7 +74,7 @@ class Annotations:
             return [entry for entry in entries if entry[self.at["number"]] == str(allele)]
         # A record that was split after annotation still holds the entries of its other alleles.
         named = [entry[self.at["allele"]] for entry in entries]
-        for spelling in spellings(record.REF, record.ALT, allele, from_vep=self.at["exon"] < 0):
+        for spelling in spellings(record.REF, record.ALT, allele, from_vep=self.at["rank"] < 0):
             if spelling in named:
                 return [entry for entry, name in zip(entries, named, strict=True) if name == spelling]
         return entries if len(record.ALT) == 1 or self.at["allele"] < 0 else []
@@ -82,23 +84,22 @@ class Annotations:
 
     def effects(self, entries: list[list[str]], copy_change: str) -> list[Effect]:
         """Each gene's most severe wanted consequence. `copy_change` is "DEL", "DUP" or ""."""
-        at, best = self.at, dict[str, tuple[tuple[int, bool, bool], Effect]]()
+        at, best = self.at, dict[str, tuple[tuple[int, bool, bool, bool], Effect]]()
         for entry in entries:
             terms = terms_of(entry[at["terms"]])
             if copy_change:
                 terms = self._of_copy_change(entry, terms, copy_change)
             if (term := first_wanted(terms, self.wanted)) is None:
                 continue
-            rank = severity(term), not entry[at["mane"]], entry[at["canonical"]] != "YES"
+            at_end = is_last(*(entry[at[role]] for role in ("exon", "intron", "rank")))
+            rank = severity(term), not entry[at["mane"]], entry[at["canonical"]] != "YES", at_end
             hgvs = " ".join(
                 filter(None, (entry[at[role]].rpartition(":")[2] for role in ("coding", "protein")))
             )
+            facts = term, direction(term, at_end=at_end), entry[at["transcript"]], hgvs.replace("%3D", "=")
             for gene, symbol in _genes(entry[at["gene"]], entry[at["symbol"]]):
                 if (name := symbol or gene) not in best or rank < best[name][0]:
-                    best[name] = (
-                        rank,
-                        Effect(gene, symbol, term, entry[at["transcript"]], hgvs.replace("%3D", "=")),
-                    )
+                    best[name] = rank, Effect(gene, symbol, *facts)
         return [effect for _, effect in best.values()]
 
     def _of_copy_change(self, entry: list[str], terms: tuple[str, ...], change: str) -> tuple[str, ...]:
@@ -108,7 +109,7 @@ class Annotations:
             return terms
         if change == "DUP" and "transcript_amplification" in terms:
             # SnpEff says "duplication" of any part, and then numbers an exon.
-            is_part = entry[self.at["exon"]] and not _AROUND_CODING.fullmatch(entry[self.at["coding"]])
+            is_part = entry[self.at["rank"]] and not _AROUND_CODING.fullmatch(entry[self.at["coding"]])
             return ("partial_duplication",) if is_part and "amplification" not in text else terms
         in_intron = "intron_variant" in terms and not _IN_EXON.search(text)
         if "transcript_ablation" in terms or in_intron or "fusion" in text:

@@ -18,6 +18,8 @@ TRUNCATING = (
     "frameshift_variant",
     "loss_of_function_variant",
 )
+# These lower expression through nonsense-mediated decay, which needs a spliced intron after the new stop.
+_BY_DECAY = TRUNCATING[2:]
 AMPLIFYING = ("transcript_amplification",)
 UNCERTAIN = (
     "partial_duplication",
@@ -96,6 +98,7 @@ class Effect(NamedTuple):
     gene: str
     symbol: str
     consequence: str
+    direction: str
     transcript: str = ""
     hgvs: str = ""
 
@@ -112,7 +115,15 @@ def severity(term: str) -> int:
     return SEVERITY.get(term, len(SEVERITY))
 
 
-def direction(term: str) -> str:
+def is_last(*ranks: str) -> bool:
+    """Whether an annotator's number of an exon or intron, such as "7/7", is the transcript's last."""
+    return any(re.fullmatch(r"(\d+)/\1", rank) for rank in ranks)
+
+
+def direction(term: str, *, at_end: bool) -> str:
+    """The expected change, or "" for either. `at_end` is in the last exon, or splicing the last intron."""
+    if at_end and term in _BY_DECAY:
+        return ""
     return "down" if term in TRUNCATING else "up" if term in AMPLIFYING else ""
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from standout.errors import listing, require
-from standout.io._variants.consequences import Effect, first_wanted
+from standout.io._variants.consequences import Effect, direction, first_wanted
 from standout.model.gtf import Annotation, plain_chromosome
 
-KINDS = ("gene", "exon", "CDS", "splice")
+KINDS = ("gene", "CDS", "exon", "last exon", "splice", "last splice")
 SPLICE_SITE = 2  # Bases at each end of an intron.
 
 
@@ -41,17 +41,15 @@ class Placer:
         gene_of = genes.index.get_indexer(parts["gene"].cat.categories).astype(np.int32)[
             parts["gene"].cat.codes
         ]
-        self.with_parts, self.coding = (
-            set(np.unique(gene_of).tolist()),
-            set(np.unique(gene_of[is_coding]).tolist()),
-        )
-        parts = parts.assign(gene=gene_of, kind=np.where(is_coding, KINDS.index("CDS"), KINDS.index("exon")))
+        self.with_parts = set(np.unique(gene_of).tolist())
+        self.coding = set(np.unique(gene_of[is_coding]).tolist())
+        parts = parts.assign(gene=gene_of)
         whole = genes.assign(gene=np.arange(len(genes)), kind=KINDS.index("gene"))
         # Long genes are kept apart from short exons, or a query would pass over every exon within them.
         self.layers = [
             {plain_chromosome(name): _Intervals(rows) for name, rows in whole.groupby("chromosome")},
             {
-                plain_chromosome(name): _Intervals(pd.concat([rows, _splice_sites(rows)]))
+                plain_chromosome(name): _Intervals(_with_kinds(rows))
                 for name, rows in parts.groupby("chromosome", observed=True)
             },
         ]
@@ -80,16 +78,19 @@ class Placer:
             if intervals := layer.get(plain_chromosome(chromosome)):
                 for place in intervals.overlapping(start, end):
                     touched[intervals.genes[place]].add(KINDS[intervals.kinds[place]])
-        terms = {gene: self._term(gene, kinds, start, end, change) for gene, kinds in touched.items()}
-        return [
-            Effect(self.ids[gene], self.symbols[gene], term)
-            for gene, term in terms.items()
-            if first_wanted([term], self.wanted)
-        ]
+        effects = []
+        for gene, kinds in touched.items():
+            term = self._term(gene, {kind.removeprefix("last ") for kind in kinds}, start, end, change)
+            part = "splice" if term == "splice_site_variant" else "exon"
+            at_end = f"last {part}" in kinds and part not in kinds  # In every transcript that it touches.
+            if first_wanted([term], self.wanted):
+                effects.append(
+                    Effect(self.ids[gene], self.symbols[gene], term, direction(term, at_end=at_end))
+                )
+        return effects
 
     def _term(self, gene: int, kinds: set[str], start: int, end: int, change: str | int) -> str:
-        in_intron = kinds == {"gene"} and gene in self.with_parts
-        if in_intron:
+        if kinds == {"gene"} and gene in self.with_parts:
             return "intron_variant"
         if isinstance(change, str):
             is_whole = start <= self.spans[gene][0] and self.spans[gene][1] <= end
@@ -107,13 +108,21 @@ class Placer:
         return "gene_variant"
 
 
-def _splice_sites(parts: pd.DataFrame) -> pd.DataFrame:
-    exons = parts[parts["type"] == "exon"]
-    bounds = exons.groupby("transcript", observed=True, sort=False)
-    before = exons[exons["start"] > bounds["start"].transform("min")]
-    after = exons[exons["end"] < bounds["end"].transform("max")]
-    sites = [
-        before.assign(start=before["start"].astype(np.int64) - SPLICE_SITE, end=before["start"] - 1),
-        after.assign(start=after["end"] + 1, end=after["end"] + SPLICE_SITE),
-    ]
-    return pd.concat(sites).assign(kind=KINDS.index("splice"))
+def _with_kinds(parts: pd.DataFrame) -> pd.DataFrame:
+    """One chromosome's coding stretches, exons and splice sites, each with its place in `KINDS`."""
+    exons = parts[parts["type"] == "exon"].astype({"start": np.int64, "end": np.int64})
+    starts = exons.groupby("transcript", observed=True, sort=False, dropna=False)["start"]
+    to_left, to_right = (starts.rank("dense", ascending=rising) - 1 for rising in (True, False))
+    is_minus = exons["strand"] == "-"
+    to_come = to_left.where(is_minus, to_right)  # The exons that are transcribed after this one.
+    left = exons.assign(start=exons["start"] - SPLICE_SITE, end=exons["start"] - 1)
+    right = exons.assign(start=exons["end"] + 1, end=exons["end"] + SPLICE_SITE)
+    # Each "last" kind follows its ordinary one. The last intron lies between the last two exons.
+    return pd.concat(
+        [
+            parts[parts["type"] == "CDS"].assign(kind=KINDS.index("CDS")),
+            exons.assign(kind=KINDS.index("exon") + (to_come == 0)),
+            left.assign(kind=KINDS.index("splice") + (to_come == is_minus))[to_left > 0],
+            right.assign(kind=KINDS.index("splice") + (to_come == ~is_minus))[to_right > 0],
+        ]
+    )

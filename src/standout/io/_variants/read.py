@@ -65,8 +65,8 @@ def read_variants(
         have no annotation.
     consequences
         `"damaging"`: truncating, splice-region, missense and in-frame variants, deletions and duplications.
-        `"truncating"`: only those with an expected direction. `"all"`. Or Sequence Ontology terms, which may
-        be mixed with these.
+        `"truncating"`: only truncations, deletions and whole duplications. `"all"`. Or Sequence Ontology
+        terms, which may be mixed with these.
     max_frequency
         The highest allele frequency in any large population. A variant with no frequency is kept.
     frequency_field
@@ -81,9 +81,10 @@ def read_variants(
     -------
     pandas.DataFrame
         A row for each subject, gene and variant, a gene's most severe first. `gene` is the file's gene ID, or
-        else its `symbol`. `direction` is the expected change: "down", "up" or "". `variant` is as in
-        "chr1:100 C>T", and `consequence` a Sequence Ontology term. `zygosity` is "heterozygous",
-        "homozygous", "hemizygous" or "". `frequency`, `transcript` and `hgvs` are as far as the file says.
+        else its `symbol`. `direction` is the expected change: "down", "up", or "" for either, as for a
+        truncation in the last exon. `variant` is as in "chr1:100 C>T", and `consequence` a Sequence Ontology
+        term. `zygosity` is "heterozygous", "homozygous", "hemizygous" or "". `frequency`, `transcript` and
+        `hgvs` are as far as the file says.
         `attrs["samples"]` lists the subjects that were read, those without a variant too.
 
     Notes

@@ -12,7 +12,7 @@ from xopen import xopen
 from standout.errors import listing, require
 from standout.io._parsing.small_tables import read_rows
 from standout.io._variants.alleles import variant_name
-from standout.io._variants.consequences import SEVERITY, direction, first_wanted, terms_of
+from standout.io._variants.consequences import SEVERITY, direction, first_wanted, is_last, terms_of
 from standout.io._variants.filters import Filters, highest
 
 # The headers for each role, the best first, in lower case and without punctuation.
@@ -27,6 +27,8 @@ HEADERS = {
     "variant": "variant",
     "transcript": "transcript transcriptid feature",
     "hgvs": "hgvs hgvspshort hgvsp proteinchange hgvsc",
+    "exon": "exon exonnumber",
+    "intron": "intron",
     "filter": "filter",
     "frequency": "frequency",
     "chromosome": "chromosome chrom chr",
@@ -112,12 +114,12 @@ class Table:
             return "common"
         if (zygosity := _zygosity(cells)) == "absent":
             return "without a confident carrier"
-        gene = cells.get("gene") or cells["symbol"]
+        at_end = is_last(cells.get("exon", ""), cells.get("intron", ""))
         return {
             "subject": cells.get("subject"),
-            "gene": gene,
+            "gene": cells.get("gene") or cells["symbol"],
             "symbol": cells.get("symbol", ""),
-            "direction": stated if cells.get("direction") else direction(term),
+            "direction": stated if cells.get("direction") else direction(term, at_end=at_end),
             "variant": cells.get("variant") or _name(cells) or cells.get("hgvs", ""),
             "consequence": term,
             "zygosity": zygosity,

@@ -8,7 +8,7 @@ from typing import Any
 from standout.errors import StandoutError, listing, option, require
 from standout.io._variants.alleles import copy_change, trimmed, variant_name
 from standout.io._variants.annotations import Annotations
-from standout.io._variants.consequences import Effect, direction
+from standout.io._variants.consequences import Effect
 from standout.io._variants.filters import Filters, highest
 from standout.io._variants.genotypes import carriers
 from standout.io._variants.placing import Placer
@@ -113,7 +113,6 @@ class Vcf:
                 yield {
                     "subject": subjects[sample],
                     **effect._asdict(),
-                    "direction": direction(effect.consequence),
                     "variant": _name(record, allele, kind),
                     "zygosity": zygosity,
                     "frequency": frequency,
