@@ -68,6 +68,43 @@ def test_mouse_genes_need_their_own_annotation(tmp_path):
         so.pp.annotate(genes(["a", "c"]), gtf=gtf)
 
 
+SHARED_SYMBOLS = ["TP53", "ACTB", "GAPDH", "ALB", "XIST", "MAFA", "BOLA1", "SLA"]
+
+
+@pytest.mark.parametrize(
+    "telling",
+    [
+        ["SLA-DRA", "HLA-DOB"],
+        ["BOLA-DQB"],
+        ["Mamu-DRB1"],
+        ["C6H1orf50"],
+        ["ENSSSCG00000035520"],
+        ["LOC100515857", "LOC110255185", "LOC781741"],
+    ],
+    ids=["pig", "cattle", "macaque", "NCBI's orf", "an ID for want of a symbol", "NCBI's numbers"],
+)
+def test_other_mammals_get_no_human_positions(telling):
+    with pytest.raises(StandoutError, match="gtf="):
+        so.pp.annotate(genes(SHARED_SYMBOLS + telling))
+
+
+@pytest.mark.parametrize(
+    ("others", "is_assumed"),
+    [
+        ([], True),
+        (["C1orf50", "LOC644001", "LOC644002", "LOC644003"], True),
+        (["HLA-A"], False),
+        (["MAFA-AS1", "BOLA2-SMG1P6"], False),
+        (["LINC00115", "LOC644001", "LOC644002", "LOC644003"], False),
+    ],
+)
+def test_the_result_says_when_nothing_shows_the_species(others, is_assumed, caplog):
+    so.pp.annotate(adata := genes(SHARED_SYMBOLS + others))
+    assert adata.var.loc["TP53", "chromosome"] == "17"
+    assert ("assuming" in adata.uns["annotation"]["source"]) == is_assumed
+    assert ("Human positions are assumed" in caplog.text) == is_assumed
+
+
 def test_positions_in_var_are_not_mixed_with_another_build():
     columns = {"Chr": ["chrX;chrX;chrY", "chr17", None], "Start": ["30;10;1", "5", None]}
     adata = genes(["CD99", "TP53", "ACTB"], **columns, End=["40;20;99", "9", None])

@@ -40,8 +40,8 @@ def ids_of(var: pd.DataFrame) -> pd.Index:
 
 
 def human_rows(var: pd.DataFrame) -> NDArray[np.intp]:
-    """Each gene's row in `human_genes.table()`, or -1. All are -1 unless the genes are clearly human."""
-    return human_genes.rows_of_genes(ids_of(var), symbols_of(var))
+    """Each gene's row in `human_genes.table()`, or -1. All are -1 unless the genes pass for human."""
+    return human_genes.rows_of_genes(ids_of(var), symbols_of(var))[0]
 
 
 class Matches(NamedTuple):

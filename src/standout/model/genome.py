@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
-from standout.errors import listing, require
+from standout._settings import log
+from standout.errors import listing, option, require
 from standout.model import human_genes
 from standout.model.gene_names import find_column, human_rows, ids_of, match_genes, symbols_of
 from standout.model.gtf import Annotation, plain_chromosomes
@@ -23,7 +24,8 @@ _COLUMNS = {
 class GeneMap(NamedTuple):
     """`table` has a row for each row of `var`: symbol, chromosome, start, end and band, NaN where unknown.
 
-    `source` is "gtf", "var", "human" or, where nothing places the genes, "".
+    `source` is "gtf", "var", "human", "assumed" for symbols that could be another mammal's as well as
+    human or, where nothing places the genes, "".
     """
 
     table: pd.DataFrame
@@ -32,13 +34,14 @@ class GeneMap(NamedTuple):
 
 def gene_map(var: pd.DataFrame, annotation: Annotation | None = None) -> GeneMap:
     """Positions come from one source alone, since two may be on different builds."""
-    human = human_genes.take(human_rows(var), ["symbol", *PLACE, "band"])
+    rows, is_shown_human = human_genes.rows_of_genes(ids_of(var), symbols_of(var))
+    human = human_genes.take(rows, ["symbol", *PLACE, "band"])
     if annotation is not None:
         found, source = _from_annotation(var, annotation), "gtf"
     elif (own := _from_columns(var)) is not None:
         found, source = own.assign(symbol=None), "var"
     else:
-        found, source = human, "human" if human["symbol"].notna().any() else ""
+        found, source = human, "human" if is_shown_human else "assumed" if (rows >= 0).any() else ""
     known = found["symbol"].astype(object).where(found["symbol"].notna(), human["symbol"].astype(object))
     given = symbols_of(var).to_numpy(dtype=object)
     is_own = (given != var.index) | (known.isna().to_numpy())
@@ -52,6 +55,13 @@ def gene_map(var: pd.DataFrame, annotation: Annotation | None = None) -> GeneMap
         }
     )
     return GeneMap(table, source)
+
+
+def warn_of_assumed_species() -> None:
+    log.warning(
+        "Human positions are assumed: the genes have human symbols, but pig, cattle and primate genes share "
+        f"those. For another species, pass its GTF or GFF3 file with {option('gtf')}."
+    )
 
 
 def gene_codes(var: pd.DataFrame) -> NDArray[np.intp]:

@@ -19,9 +19,15 @@ CLEAR_SHARE_OF_NUMBERS = 0.9  # Many small numbers are some gene's Entrez ID by 
 SURELY_NOT_ROW_NUMBER = 10_000
 FOREIGN_SHARE = 0.005
 
-_FOREIGN_ID = r"ENS[A-Z]{3,4}[GT]\d{11}.*|FBgn\d+|WBGene\d+|(MGI|RGD):\d+"
-# Rodent symbols that have been put in capitals.
-_RODENT_SYMBOL = r"\w{7,9}\d\dRIK|GM\d{3,5}|OLFR?\d{2,4}|H2-[A-Z]\w*|ZFP\d{3}|RGD\d{6,}|RT1-\w+|TRP53\w*"
+# Other mammals share most human symbols, so the few names that belong to one species must tell them apart.
+_FOREIGN_NAME = (
+    r"ENS[A-Z]{3,4}[GT]\d{11}.*|FBGN\d+|WBGENE\d+|(MGI|RGD):\d+"  # Database IDs.
+    r"|(SSC|BT|MMU|CFA|GGA)\w*\.\d.*_AT|(SSC|BTA|MML|PTR|OAR|CFA|ECA|GGA)-(MIR|LET)-.+"  # Probes and microRNAs.
+    r"|C(\d+[AB]?|[XYZ])H(\d+|[XY])ORF\d+"  # NCBI's C6H1orf50 is C1orf50, on that species' chromosome 6.
+    r"|(SLA|BOLA|MAMU|MAFA|PATR|GOGO|CAJA|DLA|OVAR|EQCA|H2|RT1)-\w+"  # The counterparts of HLA.
+    r"|\w{7,9}\d\dRIK|GM\d{3,5}|OLFR?\d{2,4}|ZFP\d{3}|RGD\d{6,}|TRP53\w*"  # Rodents, put in capitals.
+)
+_HUMAN_NAME = r"ENS[GT]\d{11}.*|HLA-[ABC]|LINC\d{5}|.+-AS\d|RP\d+-\d+[A-Z]\d+\.\d+|A[CLP]\d{6}\.\d+|HSA-.+"
 
 
 @functools.cache
@@ -75,32 +81,52 @@ def rows_of(names: pd.Index) -> NDArray[np.intp]:
     return rows
 
 
-def rows_of_genes(ids: pd.Index, symbols: pd.Index) -> NDArray[np.intp]:
-    """The table's row for each gene of an object, or -1. All are -1 unless the genes are clearly human."""
-    return _rows_of_genes(tuple(ids.tolist()), tuple(symbols.tolist())).copy()
+def rows_of_genes(ids: pd.Index, symbols: pd.Index) -> tuple[NDArray[np.intp], bool]:
+    """The table's row for each gene of an object, or -1; and whether any name is one that only humans have.
+
+    All rows are -1 unless most names are in the table and they do not point to another species.
+    """
+    rows, is_shown = _rows_of_genes(tuple(ids.tolist()), tuple(symbols.tolist()))
+    return rows.copy(), is_shown
 
 
 @functools.lru_cache(2)  # One analysis asks about the same genes many times.
-def _rows_of_genes(*names: tuple[object, ...]) -> NDArray[np.intp]:
+def _rows_of_genes(*names: tuple[object, ...]) -> tuple[NDArray[np.intp], bool]:
     ids, symbols = (pd.Index(part, dtype=str) for part in names)
-    rows = np.full(len(ids), -1, np.intp)
-    if _share(ids.str.fullmatch(_FOREIGN_ID)) > CLEAR_SHARE or _is_rodent(symbols):
-        return rows
-    named = np.asarray(symbols != ids)
-    if _are_human(symbols[named]):
+    rows, named = np.full(len(ids), -1, np.intp), np.asarray(symbols != ids)
+    has_human_ids, has_human_symbols = _are_human(ids), _are_human(symbols[named])
+    if not (has_human_ids or has_human_symbols):
+        return rows, False
+    has_database_ids = has_human_ids and _share(ids.str.fullmatch(r"\d+|ENSG\d.*")) > CLEAR_SHARE
+    species = "human" if has_database_ids else _species(ids.append(symbols[named]))
+    if species == "other":
+        return rows, False
+    if has_human_symbols:
         rows[named] = rows_of(symbols[named])
-    if _are_human(ids):  # An ID outlives a symbol, so it decides where both are known.
+    if has_human_ids:  # An ID outlives a symbol, so it decides where both are known.
         by_id = rows_of(ids)
         rows = np.where(by_id >= 0, by_id, rows)
-    return rows
+    return rows, species == "human"
+
+
+def _species(names: pd.Index) -> str | None:
+    """For names that are mostly human symbols: "human", "other", or None if nothing tells."""
+    capitals = names.str.upper()
+    n_human = np.count_nonzero(capitals.str.fullmatch(_HUMAN_NAME))
+    n_foreign = np.count_nonzero(rows_of(names[capitals.str.fullmatch(_FOREIGN_NAME)]) < 0)
+    if n_foreign > min(n_human, FOREIGN_SHARE * len(names)):
+        return "other"
+    # NCBI numbers the unnamed genes of all species in one series. Old human arrays have many withdrawn
+    # numbers, but beside them names such as C1orf50, which NCBI gives to no other species.
+    numbered = rows_of(names[capitals.str.fullmatch(r"LOC\d+")]) >= 0
+    if n_human or numbered.any():
+        return "human"
+    is_numbered = len(numbered) > max(2, FOREIGN_SHARE * len(names))
+    return "other" if is_numbered and not capitals.str.fullmatch(r"C\d+ORF\d+").any() else None
 
 
 def _share(flags: NDArray[np.bool_]) -> float:
     return float(np.mean(flags)) if len(flags) else 0.0
-
-
-def _is_rodent(symbols: pd.Index) -> bool:
-    return _share(symbols.str.upper().str.fullmatch(_RODENT_SYMBOL)) > FOREIGN_SHARE
 
 
 def _are_human(names: pd.Index) -> bool:

@@ -10,19 +10,26 @@ from natsort import natsorted
 from standout._settings import log
 from standout.errors import listing, option, require
 from standout.model import human_genes
-from standout.model.genome import gene_map
+from standout.model.genome import gene_map, warn_of_assumed_species
 from standout.model.gtf import read_gtf
 from standout.model.labels import load_annotations
 
-SOURCES = {"var": "the gene table's own columns", "human": f"the bundled human table ({human_genes.BUILD})"}
+SOURCES = {
+    "var": "the gene table's own columns",
+    "human": f"the bundled human table ({human_genes.BUILD})",
+    "assumed": f"the bundled human table ({human_genes.BUILD}), assuming that the genes are human",
+}
 
 
 def annotate(adata: AnnData, *, gtf: str | os.PathLike[str] | None = None) -> None:
     """Give each gene a symbol, a chromosome and a position.
 
     Positions come from `gtf`; or else from columns of `var` such as featureCounts' Chr, Start and End; or,
-    if the genes are clearly human, from a bundled table on GRCh38. That table knows Ensembl IDs, Entrez IDs,
-    symbols and former symbols. Symbols that `var` already has beside the IDs are kept.
+    for human genes, from a bundled table on GRCh38. That table knows Ensembl IDs, Entrez IDs, symbols and
+    former symbols. Symbols that `var` already has beside the IDs are kept.
+
+    Other mammals share most human symbols, and are known by names such as SLA-DRA, C6H1orf50 or ENSSSCG IDs.
+    Where no name tells the species, human is assumed, and a warning and `uns["annotation"]` say so.
 
     Parameters
     ----------
@@ -63,5 +70,7 @@ def annotate(adata: AnnData, *, gtf: str | os.PathLike[str] | None = None) -> No
     adata.var["start"], adata.var["end"] = table["start"].to_numpy(), table["end"].to_numpy()
     if source != "var" or "annotation" not in adata.uns:  # Else the columns are those of an earlier run.
         adata.uns["annotation"] = {"source": SOURCES[source] if gtf is None else Path(gtf).name}
+    if source == "assumed":
+        warn_of_assumed_species()
     placed = table["start"].count()
     log.info(f"Placed {placed:,} of {adata.n_vars:,} genes by {adata.uns['annotation']['source']}.")
