@@ -5,12 +5,10 @@ from typing import Literal, NamedTuple
 import anndata as ad
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from standout._docs import document
 from standout.datasets._measurement import Values, measure, normal
 from standout.errors import require, require_choice
-from standout.numerics.slicing import bands
 
 _REGION_SD = 0.3
 
@@ -131,14 +129,11 @@ def simulate(
     signs = np.resize(np.array([1, -1], np.int8), n_outliers)[:, None]
     jitter = 1 + preset.jitter * planting.standard_normal((n_outliers, n_regions))
 
-    def make_signal() -> tuple[Values, NDArray[np.int8]]:
-        signal, truth = np.zeros(shape, np.float32), np.zeros(shape, np.int8)
-        truth[carriers, :, genes] = signs
-        signal[carriers, :, genes] = signs * np.float32(np.log2(fold)) + np.log2(np.maximum(jitter, 0.05))
-        _add_effects(effects, signal, n_factors, sd)
-        return signal, truth
-
-    adata = measure(noise, make_signal, shape, "region", sd=sd, correlation=correlation, counts=counts)
+    signal, truth = np.zeros(shape, np.float32), np.zeros(shape, np.int8)
+    truth[carriers, :, genes] = signs
+    signal[carriers, :, genes] = signs * np.float32(np.log2(fold)) + np.log2(np.maximum(jitter, 0.05))
+    _add_effects(effects, signal, n_factors, sd)
+    adata = measure(noise, signal, truth, "region", sd=sd, correlation=correlation, counts=counts)
     if n_controls:
         adata.obs["group"] = pd.Categorical(
             np.where(adata.obs["subject"].cat.codes < n_controls, "control", "case")
@@ -149,15 +144,11 @@ def simulate(
 def _add_effects(rng: np.random.Generator, signal: Values, n_factors: int, sd: float) -> None:
     """Those of the regions, and hidden factors that together add the variance sd^2."""
     n_subjects, n_regions, n_genes = signal.shape
-    regions = _REGION_SD * normal(rng, n_regions, n_genes)
-    factors = [
-        (normal(rng, n_genes) * (sd / n_factors**0.5), normal(rng, n_subjects, n_regions, 1))
-        for _ in range(n_factors)
-    ]
-    for subjects in bands(signal.shape):
-        signal[subjects] += regions
-        for loadings, scores in factors:
-            signal[subjects] += scores[subjects] * loadings
+    signal += _REGION_SD * normal(rng, n_regions, n_genes)
+    for _ in range(n_factors):
+        loadings = normal(rng, n_genes) * (sd / n_factors**0.5)
+        for subject, scores in zip(signal, normal(rng, n_subjects, n_regions, 1), strict=True):
+            subject += scores * loadings
 
 
 def _without_some(rng: np.random.Generator, adata: ad.AnnData, n_regions: int, share: float) -> ad.AnnData:

@@ -1,17 +1,11 @@
 """What both simulators share: each gene's level and noise, and the labels."""
 
-import operator
-from collections.abc import Callable
-from typing import Any
-
 import anndata as ad
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from standout.errors import require
-from standout.model import workers
-from standout.numerics.slicing import bands
 
 _VARIANCE_DF = 8  # Of the scaled inverse chi-square that gene variances follow; fewer is more unequal.
 _DEPTH_SD = 0.5
@@ -21,48 +15,33 @@ Values = NDArray[np.float32]
 
 def measure(
     rng: np.random.Generator,
-    make_signal: Callable[[], tuple[Values, NDArray[np.int8]]],
-    shape: tuple[int, int, int],
+    signal: Values,
+    truth: NDArray[np.int8],
     region_prefix: str,
     *,
     sd: float,
     correlation: float | tuple[float, float],
     counts: bool,
 ) -> ad.AnnData:
-    """Add each gene's level and noise to a log2 signal of subjects x regions x genes, and label it.
-
-    `make_signal` gives the signal and its truth. It runs while the noise is drawn, so it must not use `rng`.
-    """
+    """Add each gene's level and noise, in place, to a log2 signal of subjects x regions x genes. Label it."""
     low, high = np.broadcast_to(correlation, 2)
     require(0 <= low <= high < 1, "correlation must be at least 0 and below 1, or such a range.")
     require(sd > 0, "sd must be positive.")
-    n_subjects, n_regions, n_genes = shape
+    n_subjects, n_regions, n_genes = signal.shape
     level = 4 + 10 * rng.beta(1.3, 2.5, n_genes)
     spread = sd * np.sqrt(_VARIANCE_DF / rng.chisquare(_VARIANCE_DF, n_genes))
     shared = rng.uniform(low, high, n_genes)
     between, within = spread * np.sqrt(shared), spread * np.sqrt(1 - shared)
 
-    def labelled_signal() -> tuple[Values, ad.AnnData]:
-        signal, truth = make_signal()
-        genes = _numbered("gene", n_genes)
-        var = pd.DataFrame({"symbol": genes, "sd": spread, "correlation": shared}, index=genes)
-        obs = _samples(_numbered("subject", n_subjects), _numbered(region_prefix, n_regions))
-        return signal, ad.AnnData(obs=obs, var=var, layers={"truth": truth.reshape(-1, n_genes)})
-
-    def draw() -> Values:
-        """One stream cannot be split between threads, so it is drawn in a single call that needs no GIL."""
-        return normal(rng, n_subjects * (1 if counts else 1 + n_regions), n_genes)
-
-    steps: list[Callable[[], Any]] = [draw, labelled_signal]
-    deviates, (signal, adata) = workers.on_threads(operator.call, steps)
-    noise, scale = deviates[n_subjects:].reshape(n_subjects, -1, n_genes), within.astype(np.float32)
-
-    def add_noise(subjects: slice) -> None:
-        signal[subjects] += level + between * deviates[:n_subjects][subjects, None]
+    for subject, own in zip(signal, normal(rng, n_subjects, n_genes), strict=True):
+        subject += level + between * own
         if not counts:
-            signal[subjects] += scale * noise[subjects]
+            subject += within.astype(np.float32) * normal(rng, n_regions, n_genes)
 
-    list(workers.on_threads(add_noise, bands(shape)))
+    genes = _numbered("gene", n_genes)
+    var = pd.DataFrame({"symbol": genes, "sd": spread, "correlation": shared}, index=genes)
+    obs = _samples(_numbered("subject", n_subjects), _numbered(region_prefix, n_regions))
+    adata = ad.AnnData(obs=obs, var=var, layers={"truth": truth.reshape(-1, n_genes)})
     values = signal.reshape(-1, n_genes)
     if counts:
         adata.obs["depth"] = depth = np.exp2(_DEPTH_SD * rng.standard_normal(len(values)))

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from standout.datasets._measurement import Values, measure, normal
+from standout.datasets._measurement import measure, normal
 from standout.errors import require
 
 _PATTERNS = ("up", "down", "mixed")
@@ -68,21 +68,15 @@ def simulate_tissues(
     require(fold > 1, "fold must be above 1. Patterns go both up and down by it.")
 
     planting, effects, noise = np.random.default_rng(seed).spawn(3)
-    shape, selective = (
-        (n_replicates, n_tissues, n_genes),
-        planting.choice(n_genes, n_selective, replace=False),
-    )
+    selective = planting.choice(n_genes, n_selective, replace=False)
     patterns = np.arange(n_selective) % len(_PATTERNS)
-
-    def make_signal() -> tuple[Values, NDArray[np.int8]]:
-        truth = np.zeros((n_tissues, n_genes), np.int8)
-        truth[:, selective] = _signs(planting, patterns, n_tissues)
-        signal = truth * np.float32(np.log2(fold))
-        if tissue_sd:
-            signal += tissue_sd * normal(effects, n_tissues, n_genes)
-        return np.tile(signal, (n_replicates, 1, 1)), np.tile(truth, (n_replicates, 1, 1))
-
-    adata = measure(noise, make_signal, shape, "tissue", sd=sd, correlation=correlation, counts=counts)
+    truth = np.zeros((n_tissues, n_genes), np.int8)
+    truth[:, selective] = _signs(planting, patterns, n_tissues)
+    signal = truth * np.float32(np.log2(fold))
+    if tissue_sd:
+        signal += tissue_sd * normal(effects, n_tissues, n_genes)
+    signal, truth = np.tile(signal, (n_replicates, 1, 1)), np.tile(truth, (n_replicates, 1, 1))
+    adata = measure(noise, signal, truth, "tissue", sd=sd, correlation=correlation, counts=counts)
     codes = np.zeros(n_genes, np.int8)
     codes[selective] = 1 + patterns
     adata.var["pattern"] = pd.Categorical.from_codes(codes, ["none", *_PATTERNS])
