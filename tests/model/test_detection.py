@@ -145,3 +145,19 @@ def test_reference_genes_at_the_bottom_give_differences_of_ct_away():
 def test_small_intensities_beside_zeros_stop(decimals):
     with pytest.raises(so.StandoutError, match="scale='intensity' if zero means not detected"):
         whole(np.where(RNG.random(PROTEINS.shape) < 0.1, 0, PROTEINS / 2000).round(decimals))
+
+
+@pytest.mark.parametrize("sign", ["a gene less itself", "noisy high values", "gaps among high values"])
+def test_differences_of_ct_without_a_header_or_known_names_stop(sign):
+    rng = np.random.default_rng(0)
+    level = np.linspace(4 if sign.startswith("gaps") else 1, 14, 60)
+    logs = level + rng.normal(0, 0.3, (16, 60))
+    assert whole(logs).scale.name == "log2"
+    if sign.startswith("a gene"):
+        logs[:, 0] = 0
+    elif sign.startswith("noisy"):
+        logs += rng.normal(0, level / 20, logs.shape)
+    else:
+        logs[logs > 13.3] = np.nan
+    with pytest.raises(so.StandoutError, match="scale='ct' if a higher value means less"):
+        whole(logs)

@@ -224,3 +224,36 @@ def test_the_width_of_the_top_tells_log2_from_natural_logs():
     assert settle(np.log2(expressed)).scale.name == "log2"
     with pytest.raises(so.StandoutError, match="ambiguous"):
         settle(np.log(expressed * 20))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_natural_logs_of_intensities_and_of_a_panel_of_counts_stop(seed):
+    rng = np.random.default_rng(seed)
+    proteins = 2 ** (rng.normal(25, 2.6, 3000) + rng.normal(0, 0.4, (10, 3000)))
+    panel = rng.poisson(np.append(rng.lognormal(6, 1.5, 299) + 20, 4e5) * DEPTH[:, None]) / DEPTH[:, None]
+    for values in (proteins, panel * rng.lognormal(0, 0.02, panel.shape)):
+        assert settle(np.log2(values)).scale.name == "log2"
+        with pytest.raises(so.StandoutError, match="ambiguous"):
+            settle(np.log(values))
+
+
+def test_rounded_tpm_and_fpkm_are_not_counts():
+    tpm = FPKM / FPKM.sum(axis=1, keepdims=True) * 1e6
+    assert settle(tpm.round()).scale.name == "linear"
+    assert settle((tpm / 4).round()).scale.name == "linear"
+
+
+@pytest.mark.parametrize("n_samples", [2, 4, 5, 12])
+def test_poisson_counts_of_equal_and_low_depth_stay_counts(n_samples):
+    rng = np.random.default_rng(n_samples)
+    for _ in range(10):
+        assert settle(rng.poisson(rng.lognormal(2, 2, 1500), (n_samples, 1500))).scale.name == "counts"
+
+
+def test_the_order_of_the_genes_does_not_decide():
+    rng = np.random.default_rng(0)
+    values = 2 ** rng.normal(20, 1, (300, 2000))
+    values[:, np.arange(2000) % 4 > 0] /= 1e4
+    adata = AnnData(values)
+    orders = (np.roll(np.arange(2000), shift) for shift in range(4))
+    assert {Expression(adata[:, order].copy()).scale.name for order in orders} == {"linear"}

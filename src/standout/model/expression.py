@@ -45,7 +45,7 @@ def evident_scale(adata: AnnData) -> str | None:
     matrix = matrix_of(adata, None)
     blocks = Blocks(matrix[:: max(1, adata.n_obs // SAMPLES_FOR_EVIDENCE)], Scale("log2"))
     lows, highs = blocks.sample_ranges()
-    glance = Glance(blocks, float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs)))
+    glance = Glance(blocks, adata.var_names, float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs)))
     if not np.isfinite([glance.low, glance.high]).all() or not glance.high:
         return None
     try:
@@ -84,7 +84,7 @@ class Expression(Blocks):
 
         reason = "given"
         if name == "auto":
-            name, reason = guess_scale(adata, self.layer, Glance(self, low, high))
+            name, reason = guess_scale(adata, self.layer, Glance(self, adata.var_names, low, high))
             log.info(f"Scale: {name} ({reason}).")
         factors = np.where(empty, np.nan, 1.0) if empty.any() else None
         if name == "counts":

@@ -1,4 +1,9 @@
-"""Telling the scale from the values, and stopping where they could be either."""
+"""Telling the scale from the values, and stopping where they could be either.
+
+`guess_scale` believes a file's format if the values agree, and else sorts them into three kinds: cycles of a
+PCR, unlogged values and logarithms. `glance` supplies the values, `log_base` proves the base of logarithms
+where that can be done, and `scale_records` checks what the object says of itself.
+"""
 
 from typing import Any
 
@@ -9,8 +14,9 @@ from numpy.typing import NDArray
 from standout.errors import StandoutError, option, require
 from standout.model import reading
 from standout.model.blocks import Blocks
-from standout.model.glance import Glance
-from standout.model.log_base import has_floor, proven_base
+from standout.model.gene_names import symbols_of
+from standout.model.glance import MOST_STRAYS, Glance
+from standout.model.log_base import proven_base
 from standout.model.scale import Block
 from standout.model.scale_records import LARGEST_LOG, OtherMatrices, scale_of_format, scale_of_log1p
 
@@ -22,11 +28,15 @@ LARGEST_NATURAL_LOG_COUNT = 16.5  # ln(15 million reads on one gene).
 LOWEST_TYPICAL_CT = 12.0  # The median of an array or a transcriptome in log2 stays below it.
 MOST_QPCR_TARGETS = 1000
 TYPICAL_INTENSITY = 1e5  # As the median count of a transcriptome, this would take billions of reads.
+LARGEST_TYPICAL_NATURAL_LOG = 19.0  # ln(180 million): the median of no proteome reaches it.
+HIGHEST_NATURAL_LOG_PEAK = 9.0  # ln(8,000): a proteome's largest value over its median.
 SMALLEST_LIBRARY = 2e6  # Above the totals of CPM, TPM and FPKM.
+PER_MILLION = (0.98e6, 1.002e6)  # The total of TPM or CPM, after rounding.
 UNEQUAL_DEPTH = 1.5
 SLIGHTLY_UNEQUAL_DEPTH = 1.25
 FEWEST_GENES_FOR_DEPTH = 10
 FEWEST_VALUES_FOR_SHAPE = 1000
+CLEAR_TREND = 2.0  # In standard errors.
 WIDEST_NATURAL_LOG_TOP = 3.4  # From the upper quartile to the top 1% of genes is 12- to 26-fold.
 REFERENCE_GENES = frozenset({"ACTB", "B2M", "GAPDH", "PPIA", "RPL13A", "RPLP0", "18S", "RN18S", "RNA18S5"})
 
@@ -48,7 +58,7 @@ def guess_scale(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
         return name, f"as the file says{f': {source}' if source else ''}"
     is_whole = glance.low >= 0 and _all_whole(blocks)
     was_ct = reading.fact(adata, "scale") == "ct" and glance.quantile(0.5) < LARGEST_LOG
-    if was_ct or _could_be_ct(glance, is_whole) or (not is_whole and _is_upside_down(adata, glance)):
+    if was_ct or _could_be_ct(glance, is_whole) or (not is_whole and _could_be_delta_ct(adata, glance)):
         return _ct_or_logs(adata, layer, glance)
     if is_whole or glance.high > SURELY_LINEAR:
         return _unlogged(glance, is_whole)
@@ -66,23 +76,38 @@ def _could_be_ct(glance: Glance, is_whole: bool) -> bool:
     return bool(middle > LOWEST_TYPICAL_CT and bottom > 0.25 * middle)
 
 
-def _is_upside_down(adata: AnnData, glance: Glance) -> bool:
-    """Among differences of Ct, the genes that every cell is full of have the lowest values."""
+def _could_be_delta_ct(adata: AnnData, glance: Glance) -> bool:
+    """Differences from a reference gene's Ct span the range of log2 expression, but upside down."""
     if glance.n_genes > 2 * MOST_QPCR_TARGETS or glance.high > LARGEST_LOG:
         return False
-    names = adata.var.get("symbol", adata.var_names)
-    places = np.flatnonzero([str(name).upper() in REFERENCE_GENES for name in names])
-    values = glance.blocks.take(places).raw if places.size else np.empty(0)
-    known = values[~np.isnan(values)]
-    return bool(known.size and np.median(known) < min(glance.quantile(0.2), glance.quantile(0.5) - 3))
+    places = np.flatnonzero(symbols_of(adata.var).astype(str).str.upper().isin(REFERENCE_GENES))
+    references = glance.blocks.take(places).raw
+    if (known := references[~np.isnan(references)]).size:  # Every cell is full of these.
+        if np.median(known) < min(glance.quantile(0.2), glance.quantile(0.5) - 3):
+            return True
+        if np.median(known) > glance.quantile(0.5):
+            return False
+    genes = glance.genes
+    is_reference = (genes["level"] == 0) & (genes["variance"] == 0)  # Less itself, it is zero throughout.
+    n_zeros = np.count_nonzero(glance.values == 0) - is_reference.sum() * len(glance.values)
+    is_floored = n_zeros > MOST_STRAYS if glance.low == 0 else glance.has_floor
+    if glance.n_genes > MOST_QPCR_TARGETS or len(genes) < FEWEST_GENES_FOR_DEPTH or is_floored:
+        return False
+    # A faint target is the noisiest, and some of its wells never rise. Here it has the highest values.
+    high_gaps = genes["gaps"][genes["level"] > genes["level"].quantile(0.75)]
+    are_gaps_high = np.count_nonzero(high_gaps) > MOST_STRAYS and high_gaps.sum() > 0.75 * genes["gaps"].sum()
+    reaches_zero = genes["level"].min() < 2 < genes["level"].median()  # Arrays have a background above that.
+    return bool(
+        are_gaps_high or (reaches_zero and (is_reference.sum() == 1 or glance.noise_trend > CLEAR_TREND))
+    )
 
 
 def _ct_or_logs(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
     if glance.high <= LARGEST_LOG and (found := _shown_base(adata, layer, glance)):
         return found
     raise StandoutError(
-        f"The scale is ambiguous: {glance.span}, and could be qPCR's Ct or logarithms of expression. "
-        f"Pass {option('scale', 'ct')} if a higher value means less expression, and "
+        f"The scale is ambiguous: {glance.span}, and could be qPCR's Ct, differences of Ct or logarithms of "
+        f"expression. Pass {option('scale', 'ct')} if a higher value means less expression, and "
         f"{option('scale', 'log2')} (or another logarithm) if it means more."
     )
 
@@ -92,6 +117,8 @@ def _unlogged(glance: Glance, is_whole: bool) -> Guess:
         return _linear(glance)
     if reason := _sign_of_intensities(glance, is_whole):
         return "intensity", reason
+    if is_whole and (reason := _sign_of_rounding(glance)):
+        return "linear", reason
     if is_whole:
         return _counts(glance, "all values are whole numbers")
     if _could_be_estimated_counts(glance):
@@ -126,6 +153,29 @@ def _share_of_sudden_gaps(glance: Glance, small: float) -> float:
     gaps = ~(values > 0)
     sudden = gaps[:, ((values > small) | gaps).all(axis=0)]
     return float(gaps.mean()) if sudden.sum() > 0.8 * gaps.sum() else 0.0
+
+
+def _sign_of_rounding(glance: Glance) -> str | None:
+    """TPM and FPKM may have been rounded. Reads do not add up to a million, nor vary less than by chance."""
+    if glance.high <= SURELY_LINEAR or len(glance.values) < 2:
+        return None
+    totals = glance.blocks.sum(lambda block: np.nansum(block.raw, axis=1, dtype=float))
+    least, most = totals[totals > 0].min(), totals.max()
+    if most > PER_MILLION[1] or most > UNEQUAL_DEPTH * least:
+        return None
+    if least > PER_MILLION[0]:
+        return "whole numbers, but each sample totals a million, as rounded TPM does"
+    faint = glance.genes[glance.genes["level"].between(2, 10)]
+    # The lower quartile of Poisson counts' variance over their mean, by Wilson and Hilferty's approximation.
+    spread = 2 / 9 / (len(glance.values) - 1)
+    by_chance = (1 - spread - 0.674 * spread**0.5) ** 3
+    is_steady = (faint["variance"] / faint["level"]).quantile(0.25) < 0.7 * by_chance
+    is_judged = len(faint) >= 300 and len(glance.values) >= 4
+    return (
+        "whole numbers, but steadier than counts can be, as rounded FPKM is"
+        if is_judged and is_steady
+        else None
+    )
 
 
 def _could_be_estimated_counts(glance: Glance) -> bool:
@@ -166,16 +216,14 @@ def _trimmed_means(values: NDArray[Any]) -> NDArray[np.float64]:
 def _logged(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
     if glance.low < LOWEST_LOG2 and glance.high <= LARGEST_LOG2:
         raise _strays(glance)
-    if glance.high > LARGEST_LOG2:
-        typical = glance.quantile(0.5)
-        if glance.high <= LARGEST_LOG and glance.quantile(0.02) > 0.4 * typical > 0.4 * LOWEST_TYPICAL_CT:
-            return "log2", f"{glance.span}, as logged intensities do"
+    are_high_and_close = glance.quantile(0.02) > 0.4 * glance.quantile(0.5) > 0.4 * LOWEST_TYPICAL_CT
+    if glance.high > (LARGEST_LOG if are_high_and_close else LARGEST_LOG2):  # Logged intensities go higher.
         raise _ambiguous(glance)
     if found := _shown_base(adata, layer, glance):
         return found
     recorded = scale_of_log1p(adata) if glance.low >= 0 else None
     if recorded and not OtherMatrices(adata, layer).hold_logs():
-        largest = {"log2": LARGEST_LOG2, "log": LARGEST_NATURAL_LOG_COUNT, "log10": 8}[recorded]
+        largest = {"log2": LARGEST_LOG, "log": LARGEST_NATURAL_LOG_COUNT, "log10": 8}[recorded]
         if glance.high <= largest and (recorded == "log2" or not _must_be_log2(glance)):
             return recorded, "recorded by scanpy in uns['log1p']"
         raise _ambiguous(glance, " That is too high for the base in uns['log1p'], which may be out of date.")
@@ -194,13 +242,16 @@ def _must_be_log2(glance: Glance) -> bool:
     """Whether the values are too high for natural logarithms, and lack the long tail of linear ones."""
     if glance.low >= 0 and glance.nonzero.mean() < 0.1 * glance.high:
         return False
-    # Arrays saturate near their top. Sequencing has a thin upper tail, even once the zeros are filtered out.
-    is_sequencing = glance.n_genes >= FEWEST_VALUES_FOR_SHAPE and glance.quantile(0.99) < min(
-        11, glance.high - 2.5
-    )
+    if (typical := glance.quantile(0.5)) > LOWEST_TYPICAL_CT:  # A mass spectrometer's, on either base.
+        return typical > LARGEST_TYPICAL_NATURAL_LOG or glance.high - typical > HIGHEST_NATURAL_LOG_PEAK
+    # Arrays saturate near their top. Sequencing has a thin upper tail, even once the zeros are filtered out,
+    # and its faint genes are the noisiest.
+    top = glance.quantile(0.99)
+    has_tail = glance.n_genes >= FEWEST_VALUES_FOR_SHAPE and top < glance.high - 2.5
+    is_sequencing = top < 11 and (has_tail or glance.noise_trend < -CLEAR_TREND)
     is_filtered = glance.n_genes >= FEWEST_VALUES_FOR_SHAPE and glance.quantile(0.02) > 1
-    is_wide = is_filtered and glance.quantile(0.99) - glance.quantile(0.75) > WIDEST_NATURAL_LOG_TOP
-    could_be_counts = (is_sequencing or has_floor(glance)) and not is_wide
+    is_wide = is_filtered and top - glance.quantile(0.75) > WIDEST_NATURAL_LOG_TOP
+    could_be_counts = (is_sequencing or glance.has_floor) and not is_wide
     return glance.high > (LARGEST_NATURAL_LOG_COUNT if could_be_counts else LARGEST_NATURAL_LOG_INTENSITY)
 
 

@@ -31,11 +31,6 @@ def proven_base(glance: Glance) -> tuple[str, str] | None:
     return None
 
 
-def has_floor(glance: Glance) -> bool:
-    """Zero counts pile up at the logarithm of whatever was added to them."""
-    return glance.has_zeros or (glance.low < 0 and bool(np.mean(glance.values < glance.low + 1e-3) > 0.01))
-
-
 def _only(holds: Callable[[float], bool]) -> str | None:
     names = [name for name, units in LOG2_UNITS.items() if holds(units)]
     return names[0] if len(names) == 1 else None
@@ -77,7 +72,7 @@ def _is_ladder(levels: NDArray[np.float64]) -> bool:
 
 def _totals(glance: Glance) -> dict[str, NDArray[np.float64]]:
     """Each sample's total under each base, less what was added to the zeros."""
-    floor = glance.low if has_floor(glance) else -np.inf
+    floor = glance.low if glance.has_floor else -np.inf
     totals = glance.blocks.sum(functools.partial(_undone_totals, floor))
     return dict(zip(LOG2_UNITS, totals[:, totals[0] > 0], strict=True))
 
