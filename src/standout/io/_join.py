@@ -43,7 +43,10 @@ def join(parts: Mapping[str, AnnData]) -> AnnData:
     adata.obs, adata.var = _sample_table(parts), var
     facts = {name: {reading.fact(part, name) for part in parts.values()} for name in ("format", "measure")}
     reading.record_facts(
-        adata, scale=scale, **{name: all_.pop() for name, all_ in facts.items() if len(all_) == 1}
+        adata,
+        scale=scale,
+        batch=SOURCE,
+        **{name: all_.pop() for name, all_ in facts.items() if len(all_) == 1},
     )
     reading.record_left_out(adata, left_out)
 

@@ -1,5 +1,6 @@
 """Which sample is which: subjects by regions in groups, or tissues."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pandas.api.types import is_numeric_dtype
 
 from standout._settings import log
 from standout.errors import StandoutError, UnsuitableDesignError, listing, option, require
+from standout.model import reading
 from standout.model.labels import Grouping, grouping, load_annotations, placeholders
 from standout.model.name_stems import NAME_STEM, are_replicates
 from standout.numerics.group_mean import group_mean
@@ -151,3 +153,37 @@ class Cohort:
                 )
             )
         return chosen
+
+
+def with_source(adata: AnnData, cohort: Cohort, covariates: Sequence[str] | None) -> list[str] | None:
+    """The covariates, and the column that tells joined inputs apart if each can be judged within itself.
+
+    Hidden factors learn a large study's shift, but would leave a small one's as an outlier of each member.
+    """
+    column, chosen = reading.fact(adata, "batch"), list(covariates or [])
+    if column is None or column not in adata.obs or column in chosen or adata.obs[column].isna().any():
+        return chosen or None
+    samples = pd.DataFrame(
+        {
+            "source": adata.obs[column].to_numpy(),
+            "subject": cohort.subjects.codes,
+            "region": cohort.regions.codes,
+        }
+    )
+    is_reference = cohort.is_reference[cohort.subjects.codes]
+    sizes = samples["subject"].where(is_reference).groupby(samples["source"]).nunique()
+    # Inputs may instead be the regions, the single subjects, or cases beside their controls.
+    if (
+        samples.groupby("region")["source"].nunique().max() == 1
+        or sizes.max() < FEWEST_UNITS
+        or not sizes.all()
+    ):
+        return chosen or None
+    if sizes.min() < FEWEST_UNITS:
+        log.warning(
+            f"The inputs {listing(sizes.index[sizes < FEWEST_UNITS])} have under {FEWEST_UNITS} subjects, "
+            "too few to tell their laboratory's shifts from their own outliers. No input is adjusted for."
+        )
+        return chosen or None
+    log.info(f"Adjusting for {column!r}, the input that each sample came from.")
+    return [*chosen, column]

@@ -53,6 +53,7 @@ def read_samples(files: Sequence[SampleFile], measure: str | None, tx2gene: Tx2G
     if measure != "value":
         scale = "linear" if measure in _PER_MILLION else "counts"
         record_facts(adata, format=known.name, measure=measure, scale=scale)
+    record_facts(adata, batch="source" if "source" in obs else None)
     record_left_out(adata, [sums.left_out] if sums else [])
     summed = f", with {len(first):,} transcripts summed to genes" if sums else ""
     log.info(f"Read {counted(len(files), 'per-sample file')} of {known.name}{summed}.")
