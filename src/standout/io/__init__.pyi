@@ -3,7 +3,7 @@ from ._atomic import publishing as publishing
 from ._atomic import replacing as replacing
 from ._atomic import require_replaceable as require_replaceable
 from ._candidates import read_candidates as read_candidates
-from ._gene_list import read_names as read_names
+from ._candidates import read_names as read_names
 from ._read import read as read
 from ._stores.reading import stored_bytes as stored_bytes
 from ._tsv import write_table as write_table

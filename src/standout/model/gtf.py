@@ -27,7 +27,7 @@ class Annotation(NamedTuple):
 
     genes: indexed by gene ID, with symbol (the ID where there is none), chromosome, start and end.
     transcripts: the gene ID of each transcript ID.
-    parts: gene, transcript, type ("exon" or "CDS"), chromosome, strand, start and end; empty unless asked for.
+    parts: gene, transcript, type ("exon" or "CDS"), chromosome, strand, start and end, if asked for.
     """
 
     genes: pd.DataFrame

@@ -22,7 +22,7 @@ FOREIGN_SHARE = 0.005
 # Other mammals share most human symbols, so the few names that belong to one species must tell them apart.
 _FOREIGN_NAME = (
     r"ENS[A-Z]{3,4}[GT]\d{11}.*|FBGN\d+|WBGENE\d+|(MGI|RGD):\d+"  # Database IDs.
-    r"|(SSC|BT|MMU|CFA|GGA)\w*\.\d.*_AT|(SSC|BTA|MML|PTR|OAR|CFA|ECA|GGA)-(MIR|LET)-.+"  # Probes and microRNAs.
+    r"|(SSC|BT|MMU|CFA|GGA)\w*\.\d.*_AT|(SSC|BTA|MML|PTR|OAR|CFA|ECA|GGA)-(MIR|LET)-.+"  # Probes, microRNAs.
     r"|C(\d+[AB]?|[XYZ])H(\d+|[XY])ORF\d+"  # NCBI's C6H1orf50 is C1orf50, on that species' chromosome 6.
     r"|(SLA|BOLA|MAMU|MAFA|PATR|GOGO|CAJA|DLA|OVAR|EQCA|H2|RT1)-\w+"  # The counterparts of HLA.
     r"|\w{7,9}\d\dRIK|GM\d{3,5}|OLFR?\d{2,4}|ZFP\d{3}|RGD\d{6,}|TRP53\w*"  # Rodents, put in capitals.
@@ -112,7 +112,7 @@ def _rows_of_genes(*names: tuple[object, ...]) -> tuple[NDArray[np.intp], bool]:
 def _species(names: pd.Index) -> str | None:
     """For names that are mostly human symbols: "human", "other", or None if nothing tells."""
     capitals = names.str.upper()
-    n_human = np.count_nonzero(capitals.str.fullmatch(_HUMAN_NAME))
+    n_human = int(np.sum(capitals.str.fullmatch(_HUMAN_NAME)))
     n_foreign = np.count_nonzero(rows_of(names[capitals.str.fullmatch(_FOREIGN_NAME)]) < 0)
     if n_foreign > min(n_human, FOREIGN_SHARE * len(names)):
         return "other"

@@ -13,7 +13,6 @@ from standout.io._parsing.layout import Layout
 from standout.io._parsing.numbers import decimal_mark, is_undetermined, parse_numbers
 from standout.io._parsing.rows import Row, first_cell, is_note
 from standout.io._parsing.table import Table
-from standout.model.workers import on_threads
 
 _CELLS_AT_ONCE = 2**18
 
@@ -40,19 +39,13 @@ def table_by_rows(
     def trimmed_numbers(i: int) -> pa.Array:
         return pc.utf8_trim_whitespace(cells_of(i, parsed))
 
-    def parse(i: int) -> np.ndarray:
-        cells = trimmed_numbers(i)
-        values, has_word = parse_numbers(cells, decimal or ".")
-        numbers[parsed, edges[i] : edges[i + 1]] = values.reshape(len(parsed), -1)
-        if np.isnan(values).any():
-            has_word = has_word | is_undetermined(cells)
-        return parsed[has_word.reshape(len(parsed), -1).any(axis=1)]
-
     numbers = np.empty((edges[-1], width)).T
     if numeric:
         decimal = decimal or decimal_mark(map(trimmed_numbers, range(len(blocks))), delimiter)
-        for worded in on_threads(parse, range(len(blocks))):
-            is_text[worded] = True
+        for i, cells in enumerate(map(trimmed_numbers, range(len(blocks)))):
+            values, has_word = parse_numbers(cells, decimal)
+            numbers[parsed, edges[i] : edges[i + 1]] = values.reshape(len(parsed), -1)
+            is_text[parsed] |= (has_word | is_undetermined(cells)).reshape(len(parsed), -1).any(axis=1)
     columns = np.flatnonzero(is_text)
     parts = [(cells_of(i, columns), edges[i + 1] - edges[i]) for i in range(len(blocks))]
     texts = {

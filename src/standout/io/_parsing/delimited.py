@@ -3,17 +3,16 @@
 import itertools
 
 import pyarrow as pa
-import pyarrow.csv
+from pyarrow import csv
 
 from standout._settings import settings
 from standout.io import _vocabulary
 from standout.io._parsing.by_rows import table_by_rows
 from standout.io._parsing.layout import LayOut, Layout, numeric_columns
-from standout.io._parsing.lines import find_delimiter, first_lines, line_blocks, lines_of, numbered_rows
+from standout.io._parsing.lines import find_delimiter, first_lines, lines_of, numbered_rows
 from standout.io._parsing.numbers import BLANK_NUMBERS, settled_mark
 from standout.io._parsing.rows import Row, first_cell, is_note, trimmed
 from standout.io._parsing.table import Table
-from standout.model.workers import on_threads
 
 _MARKED_CELLS = 1000
 _BLOCK_BYTES = 2**19
@@ -23,7 +22,7 @@ _FEW_COLUMNS = 2000
 
 
 def text_table(text: memoryview, lay_out: LayOut, *, header: int | None, decimal: str | None) -> Table:
-    """Its first rows give the layout; Arrow then parses a regular body on every core."""
+    """Its first rows give the layout. Arrow parses the body, unless that is irregular or very wide."""
     lines = first_lines(text, extra=header or 0)
     delimiter = find_delimiter(lines)
     numbered = list(numbered_rows(lines, delimiter))
@@ -38,7 +37,7 @@ def text_table(text: memoryview, lay_out: LayOut, *, header: int | None, decimal
         types = [pa.string()] * width
         for column in numeric:
             types[column] = pa.float64() if decimal else pa.int32()
-        for attempt in (types, [pa.string()] * width):
+        for attempt in (types, [pa.string()] * width):  # A word far down a column spoils the first.
             try:
                 cells = _parse(regular, delimiter, attempt, decimal or ".")
             except pa.ArrowInvalid as error:
@@ -75,16 +74,14 @@ def _expected_numbers(rows: list[Row], layout: Layout, decimal: str | None) -> t
 
 
 def _parse(body: memoryview, delimiter: str, types: list[pa.DataType], decimal: str) -> pa.Table:
-    """One thread takes a block through all of Arrow's steps, which keeps it in that core's cache."""
-    names = [str(column) for column in range(len(types))]
-    splitting = pyarrow.csv.ParseOptions(delimiter=delimiter)
-    converting = pyarrow.csv.ConvertOptions(
-        column_types=dict(zip(names, types, strict=True)), null_values=BLANK_NUMBERS, decimal_point=decimal
+    columns = {str(column): kind for column, kind in enumerate(types)}
+    return csv.read_csv(
+        pa.py_buffer(body),
+        csv.ReadOptions(
+            column_names=list(columns),
+            use_threads=settings.threads > 1,
+            block_size=max(_BLOCK_BYTES, min(_COLUMN_BYTES * len(types), 2**30)),
+        ),
+        csv.ParseOptions(delimiter=delimiter),
+        csv.ConvertOptions(column_types=columns, null_values=BLANK_NUMBERS, decimal_point=decimal),
     )
-
-    def parse(block: memoryview) -> pa.Table:
-        reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1)
-        return pyarrow.csv.read_csv(pa.py_buffer(block), reading, splitting, converting)
-
-    size = max(_BLOCK_BYTES, min(_COLUMN_BYTES * len(types), len(body) // settings.threads + 1, 2**30))
-    return pa.concat_tables(on_threads(parse, list(line_blocks(body, size)) or [body]))

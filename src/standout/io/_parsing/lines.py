@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +17,6 @@ _FEWEST_HUGE_ROWS = 4
 _JUDGED_LINES = 60
 _HEAD_CHARACTERS = 2**17
 _MOST_HEAD_CHARACTERS = 2**22
-_LINE_END = re.compile(rb"\r?\n|\r")
 _TOO_LONG = f"a line is past the limit of {_limits.size_text(_limits.LINE_BYTES)}."
 
 
@@ -75,14 +73,3 @@ def find_delimiter(lines: list[str]) -> str:
     best = max("\t;,|", key=lambda delimiter: merits[delimiter])
     rivals_space = merits[best] > len(lines) and (best != "," or merits[" "] < 2 * len(lines))
     return best if rivals_space or merits[best] >= merits[" "] else " "
-
-
-def line_blocks(text: memoryview, size: int) -> Iterator[memoryview]:
-    """Whole lines, in blocks of about equal length and at most about `size`."""
-    step = len(text) // (1 + len(text) // size) + 1
-    while end := _LINE_END.search(text, step, step + _limits.LINE_BYTES):
-        yield text[: end.end()]
-        text = text[end.end() :]
-    require(len(text) <= step + _limits.LINE_BYTES, _TOO_LONG)
-    if text:
-        yield text

@@ -15,7 +15,6 @@ from standout.io._parsing.labels import as_labels, cleaned, number_labels
 from standout.io._parsing.layout import Layout
 from standout.io._parsing.numbers import batches, decimal_mark, is_number, is_undetermined, parse_numbers
 from standout.io._parsing.rows import Row
-from standout.model.workers import on_threads
 
 
 @dataclass
@@ -41,17 +40,12 @@ class Table:
     ) -> "Table":
         """From columns that are each strings or plain numbers."""
         _limits.require_room(cells.num_columns, cells.num_rows)
-        numbers, text = np.empty((cells.num_columns, cells.num_rows)), pa.string()
-        texts = {column: cells[column] for column, kind in enumerate(cells.schema.types) if kind == text}
-        parsed = [column for column in range(cells.num_columns) if column not in texts]
-        blocks = [block for block in cells.select(parsed).to_batches() if parsed and len(block)]
-        edges = np.cumsum([0, *map(len, blocks)])
-
-        def copy(i: int) -> None:
-            block = blocks[i].to_tensor(null_to_nan=True, row_major=False).to_numpy()
-            numbers[parsed, edges[i] : edges[i + 1]] = block.T
-
-        list(on_threads(copy, range(len(blocks))))
+        numbers, texts = np.empty((cells.num_columns, cells.num_rows)), {}
+        for column, values in enumerate(cells.columns):
+            if values.type == pa.string():
+                texts[column] = values
+            else:
+                numbers[column] = values.to_numpy()
         return cls(layout, numbers, texts, remarks, delimiter, decimal)
 
     @property

@@ -1,18 +1,18 @@
-"""Which columns of a table hold numbers, and which one names the rows."""
+"""Which columns and rows of a table hold numbers, and which column names the rows."""
 
 import itertools
 import re
-from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from standout.errors import option, require
 from standout.io import _vocabulary
 from standout.io._parsing.numbers import MISSING_NUMBERS, is_number
-from standout.io._parsing.rows import trimmed
+from standout.io._parsing.rows import is_remark, trimmed
 from standout.io._parsing.table import Table
 
 _JUDGED_ROWS = 300
@@ -31,12 +31,12 @@ def survey(table: Table) -> Columns:
     used = [column for column, name in enumerate(table.names) if name or any(table.text(column).to_pylist())]
     worded, empty = set(), set()
     for column in table.texts.keys() & used:
-        if not all(map(is_number, table.texts[column][:8].to_pylist())):
-            cells = _some_cells(table, column)
-            if not cells:
-                empty.add(column)
-            elif 2 * _count_passing(is_number, cells) < len(cells):
-                worded.add(column)
+        if all(map(is_number, table.texts[column][:8].to_pylist())):
+            continue
+        if not (cells := _some_cells(table, column)):
+            empty.add(column)
+        elif 2 * sum(map(is_number, cells)) < len(cells):
+            worded.add(column)
     return Columns(used, worded, empty)
 
 
@@ -49,10 +49,6 @@ def _some_cells(table: Table, column: int) -> list[str]:
         if 2 * len(some) > _JUDGED_ROWS:
             break
     return some
-
-
-def _count_passing(test: Callable[[str], object], cells: list[str]) -> int:
-    return sum(uses for cell, uses in Counter(cells).items() if test(cell))
 
 
 def find_id_column(table: Table, columns: list[int], worded: set[int]) -> int:
@@ -96,6 +92,25 @@ def text_columns(table: Table, columns: Columns, id_column: int, known: Collecti
 def require_unspoilt(table: Table, column: int, id_column: int) -> None:
     """A column of text with many numbers, or near-numbers such as <0.5, is values with something wrong."""
     cells = _some_cells(table, column)
-    if 10 * _count_passing(_DECORATED_NUMBER.fullmatch, cells) > len(cells):
+    if 10 * sum(bool(_DECORATED_NUMBER.fullmatch(cell)) for cell in cells) > len(cells):
         spoilt = next(cell for cell in cells if not is_number(cell))
         raise table.not_a_number(column, trimmed(table.texts[column].to_pylist()).index(spoilt), id_column)
+
+
+def data_rows(table: Table, numeric: Sequence[int], ids: pd.Index) -> tuple[np.ndarray, list[str]]:
+    """The rows that are not blank or notes, and the notes to report. A gene without values is still a gene."""
+    table.parse(numeric)
+    everything = np.arange(table.n_rows)
+    empty = np.flatnonzero(np.isnan(table.numbers[numeric[0]]))
+    empty = empty[np.isnan(table.numbers[np.ix_(numeric, empty)]).all(axis=0)]
+    require(len(empty) < table.n_rows, "it holds no expression values: every cell is empty.")
+    first, last = np.delete(everything, empty)[[0, -1]]
+
+    def is_note(row: int, name: str) -> bool:
+        is_sentence = " " in name and " " not in ids[first] and not first < row < last
+        return is_sentence or is_remark(name) or not name or (row < first and _vocabulary.names_genes(name))
+
+    notes = [row for row, name in zip(empty.tolist(), ids[empty], strict=True) if is_note(row, name)]
+    return np.delete(everything, notes), [
+        note for note in (*ids[notes], *table.remarks) if not is_remark(note)
+    ]

@@ -11,7 +11,6 @@ from standout.errors import listing, option, require
 from standout.io import _vocabulary
 from standout.io._parsing.numbers import MISSING_NUMBERS
 from standout.io._parsing.table import Table
-from standout.model.workers import on_threads
 
 _CALLS = {"A": 0, "M": 1, "P": 2, "ABSENT": 0, "MARGINAL": 1, "PRESENT": 2}
 _CALLS |= dict.fromkeys(("NC", "NO CALL", *map(str.upper, MISSING_NUMBERS)), 0)
@@ -32,7 +31,7 @@ def detection_layers(
     layers = {}
     if calls:
         calls = _paired(table, calls, samples, _vocabulary.CALL_COLUMN)
-        layers["call"] = np.stack(list(on_threads(lambda column: _codes(table.texts[column]), calls)))
+        layers["call"] = np.stack([_codes(table.texts[column]) for column in calls])
         log.info("Detection calls are in layers['call']: 0 absent or not called, 1 marginal, 2 present.")
     if pvalues:
         pvalues = _paired(table, pvalues, samples, _vocabulary.PVALUE_COLUMN)

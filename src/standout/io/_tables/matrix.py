@@ -11,8 +11,8 @@ from standout.errors import require
 from standout.io import _names, _vocabulary
 from standout.io._parsing.labels import as_labels
 from standout.io._parsing.table import Table
+from standout.io._tables.columns import data_rows
 from standout.io._tables.hints import Hints
-from standout.io._tables.notes import data_rows
 from standout.model.reading import LeftOut
 
 

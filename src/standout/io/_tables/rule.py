@@ -19,16 +19,14 @@ _FEWEST_SAMPLES = 12
 _JUDGED_CELLS = 2_000_000
 
 OUT, ASK, TAKE = "out", "ask", "take"
+# For values that are computed, unlike, unclear and alike, as `Values` numbers them.
 _VERDICTS = {
-    name: dict(zip((Values.COMPUTED, Values.UNLIKE, Values.UNCLEAR, Values.ALIKE), verdicts, strict=True))
-    for name, verdicts in {
-        Name.FOREIGN: (OUT, OUT, OUT, ASK),
-        Name.AMBIGUOUS: (OUT, OUT, ASK, TAKE),
-        Name.ODD: (OUT, ASK, ASK, TAKE),
-        Name.RARE: (OUT, ASK, TAKE, TAKE),
-        Name.SERIAL: (ASK, ASK, TAKE, TAKE),
-        Name.PLAIN: (ASK, ASK, TAKE, TAKE),
-    }.items()
+    Name.FOREIGN: (OUT, OUT, OUT, ASK),
+    Name.AMBIGUOUS: (OUT, OUT, ASK, TAKE),
+    Name.ODD: (OUT, ASK, ASK, TAKE),
+    Name.RARE: (OUT, ASK, TAKE, TAKE),
+    Name.SERIAL: (ASK, ASK, TAKE, TAKE),
+    Name.PLAIN: (ASK, ASK, TAKE, TAKE),
 }
 
 

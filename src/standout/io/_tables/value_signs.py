@@ -20,11 +20,11 @@ _LONGEST_RUN = 4
 _AGREEING = 0.6  # A rank correlation from which samples can be said to share an order of genes.
 
 
-class Values(enum.Enum):
-    COMPUTED = enum.auto()  # From the others: their mean, say.
-    UNLIKE = enum.auto()  # Another kind of number.
-    UNCLEAR = enum.auto()  # Somewhat unlike, or too few to tell.
-    ALIKE = enum.auto()
+class Values(enum.IntEnum):
+    COMPUTED = 0  # From the others: their mean, say.
+    UNLIKE = 1  # Another kind of number.
+    UNCLEAR = 2  # Somewhat unlike, or too few to tell.
+    ALIKE = 3
 
 
 def sample_value_signs(values: np.ndarray, names: Sequence[str], signs: dict[int, Name]) -> dict[int, Values]:

@@ -1,8 +1,6 @@
 """A table in no named format, with a column for each sample or a column for each gene."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,30 +9,17 @@ from standout.errors import option, require
 from standout.io import _vocabulary
 from standout.io._parsing.labels import number_labels
 from standout.io._parsing.table import Table
-from standout.io._tables.columns import Columns, find_id_column, require_unspoilt
+from standout.io._tables.columns import Columns, data_rows, find_id_column, require_unspoilt
 from standout.io._tables.detection import detection_columns, detection_layers
 from standout.io._tables.hints import Hints
 from standout.io._tables.matrix import Matrix, column_facts, row_facts
 from standout.io._tables.measure_words import scale_of
 from standout.io._tables.measures import Measures, find_measures
-from standout.io._tables.notes import data_rows
 from standout.io._tables.orientation import genes_are_rows
 from standout.io._tables.rule import Lines, sort_out
 
 _LONG_TABLE_COLUMNS = 3
 _JUDGED_LINES = 100
-
-
-class _Roles(NamedTuple):
-    """Rows and columns by position. Those of numbers that are no expression have the reason."""
-
-    genes_in_rows: bool
-    id_column: int
-    measured: dict[int, str]
-    rows: np.ndarray
-    textual: list[int]
-    other_columns: dict[int, str]
-    other_rows: dict[int, str]
 
 
 def read_wide(table: Table, found: Columns, hints: Hints, *, rows_by_custom: bool) -> Matrix:
@@ -70,9 +55,13 @@ def read_wide(table: Table, found: Columns, hints: Hints, *, rows_by_custom: boo
         not_rows, not_columns = sort_out(table.numbers.T, lines, columns, hints, named)
     labelled = zip(columns.positions.tolist(), columns.names, strict=True)
     measured = {column: name for column, name in labelled if column not in not_columns}
-    roles = _Roles(in_rows, id_column, measured, rows, _without(textual, calls), not_columns, not_rows)
+    kept = np.isin(np.arange(len(ids)), rows)
+    kept[list(not_rows)] = False
+    not_columns = dict.fromkeys(_without(textual, calls), "text") | not_columns
 
-    matrix = _assemble(table, roles, ids, calls, pvalues)
+    matrix = _assemble(table, id_column, measured, kept, not_columns, not_rows, in_rows=in_rows)
+    for key, layer in detection_layers(table, calls, pvalues, list(measured.values()), id_column).items():
+        matrix.layers[key] = layer.compress(kept, axis=1)
     if measures:
         matrix.measure, matrix.scale = measures.chosen, matrix.scale or scale_of(measures.chosen)
         matrix.leave_out(
@@ -96,32 +85,33 @@ def _column_lines(table: Table, numeric: list[int], measures: Measures | None, *
     return Lines(np.array(numeric), names, headers, apart)
 
 
-def _assemble(table: Table, roles: _Roles, ids: pd.Index, calls: list[int], pvalues: list[int]) -> Matrix:
-    names, id_column, measured = table.names, roles.id_column, list(roles.measured)
-    kept = np.zeros(len(ids), bool)
-    kept[roles.rows], kept[list(roles.other_rows)] = True, False
+def _assemble(
+    table: Table,
+    id_column: int,
+    measured: dict[int, str],
+    kept: np.ndarray,
+    not_columns: dict[int, str],
+    not_rows: dict[int, str],
+    *,
+    in_rows: bool,
+) -> Matrix:
+    """The `measured` columns, under their names, x the `kept` rows. The rest become annotations."""
+    names, ids, columns = table.names, table.index(id_column), list(measured)
     require(measured and kept.any(), "it holds no expression values, only annotations and totals.")
-    values = table.values(measured, id_column, kept)
-    lists_genes = not roles.genes_in_rows and any(_vocabulary.names_genes(names[c]) for c in roles.textual)
-    _require_identified(
-        ids[kept], names[id_column], may_be_long=lists_genes or len(measured) <= _LONG_TABLE_COLUMNS
+    values = table.values(columns, id_column, kept)
+    lists_genes = not in_rows and any(_vocabulary.names_genes(names[column]) for column in not_columns)
+    may_be_long = lists_genes or len(columns) <= _LONG_TABLE_COLUMNS
+    _require_identified(ids[kept], names[id_column], may_be_long=may_be_long)
+    is_factor = not in_rows and _vocabulary.names_a_design_factor(names[id_column])
+    of_rows = row_facts(
+        table, sorted([*not_columns, *[id_column] * is_factor]), ids[kept], np.flatnonzero(kept)
     )
-    described = {*roles.textual, *roles.other_columns}
-    if not roles.genes_in_rows and _vocabulary.names_a_design_factor(names[id_column]):
-        described.add(id_column)
-    of_rows = row_facts(table, sorted(described), ids[kept], None if kept.all() else np.flatnonzero(kept))
-    labels = list(roles.measured.values())
-    covariates = [(ids[row], number_labels(table.numbers[measured, row])) for row in sorted(roles.other_rows)]
-    of_columns = column_facts(table, id_column, measured, labels, covariates)
-    matrix = (
-        Matrix(values, of_columns, of_rows) if roles.genes_in_rows else Matrix(values.T, of_rows, of_columns)
-    )
-    for key, layer in detection_layers(table, calls, pvalues, labels, id_column).items():
-        matrix.layers[key] = layer.compress(kept, axis=1)
-    matrix.scale = "ct" if table.has_undetermined(measured) else None
-    places = ("var", "obs") if roles.genes_in_rows else ("obs", "var")
-    _note(matrix, "columns", names, dict.fromkeys(roles.textual, "text") | roles.other_columns, places[0])
-    _note(matrix, "rows", ids, roles.other_rows, places[1])
+    covariates = [(ids[row], number_labels(table.numbers[columns, row])) for row in sorted(not_rows)]
+    of_columns = column_facts(table, id_column, columns, list(measured.values()), covariates)
+    matrix = Matrix(values, of_columns, of_rows) if in_rows else Matrix(values.T, of_rows, of_columns)
+    matrix.scale = "ct" if table.has_undetermined(columns) else None
+    _note(matrix, "columns", names, not_columns, "var" if in_rows else "obs")
+    _note(matrix, "rows", ids, not_rows, "obs" if in_rows else "var")
     return matrix
 
 
@@ -162,14 +152,12 @@ def _idle_columns(table: Table, empty: set[int], hints: Hints) -> list[int]:
 
 
 def _without(columns: list[int], unwanted: list[int]) -> list[int]:
-    return np.array(columns, int)[~np.isin(columns, unwanted)].tolist() if unwanted else columns
+    return sorted(set(columns).difference(unwanted))
 
 
 def _note(matrix: Matrix, what: str, names: Sequence[str], reasons: dict[int, str], kept_in: str) -> None:
-    by_reason = defaultdict(list)
-    for place in sorted(reasons):
-        by_reason[reasons[place]].append(names[place])
-    for reason, group in by_reason.items():
+    for reason in dict.fromkeys(map(reasons.get, sorted(reasons))):
+        group = [names[place] for place in sorted(reasons) if reasons[place] == reason]
         matrix.leave_out(what, group, f"{reason}; kept in {kept_in}")
 
 
