@@ -16,7 +16,7 @@ from standout.methods.genomic.scan import SHORTEST
 from standout.methods.genomic.sex import rarer_sex
 from standout.model.design import Cohort
 from standout.model.expression import Expression
-from standout.model.genome import gene_map
+from standout.model.genome import gene_map, warn_of_assumed_species
 from standout.model.loci import Loci, loci
 from standout.model.rows import Rows
 from standout.model.scale import Block
@@ -131,6 +131,9 @@ def find_segments(
 
     rows = Rows.of(cohort.subjects.codes, cohort.regions.codes, expression.scale)
     samples = rows.samples
+
+    if source == "assumed":
+        warn_of_assumed_species()
 
     def profile(block: Block) -> Profiles:
         values = rows.mean(block.log2_at_limits(np.float32, samples))
