@@ -98,7 +98,7 @@ def require_unspoilt(table: Table, column: int, id_column: int) -> None:
 
 
 def data_rows(table: Table, numeric: Sequence[int], ids: pd.Index) -> tuple[np.ndarray, list[str]]:
-    """The rows that are not blank or notes, and the notes to report. A gene without values is still a gene."""
+    """The rows that are not blank or notes, and the notes to report. A gene may have no values."""
     table.parse(numeric)
     everything = np.arange(table.n_rows)
     empty = np.flatnonzero(np.isnan(table.numbers[numeric[0]]))
