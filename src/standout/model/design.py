@@ -14,7 +14,6 @@ from standout.errors import StandoutError, UnsuitableDesignError, listing, optio
 from standout.model import reading
 from standout.model.labels import Grouping, grouping, load_annotations, placeholders
 from standout.model.name_stems import NAME_STEM, are_replicates
-from standout.numerics.group_mean import group_mean
 
 FEWEST_UNITS = 3
 SURELY_CELLS = 50  # Rows for each subject and region.
@@ -88,6 +87,8 @@ class Cohort:
 
     def cube(self, values: NDArray[Any]) -> NDArray[Any]:
         """Samples x genes to subjects x regions x genes: replicates averaged, NaN where missing."""
+        from standout.numerics.group_mean import group_mean
+
         shape = len(self.subjects), len(self.regions), values.shape[1]
         return group_mean(values, self.cells, shape[0] * shape[1]).reshape(shape)
 

@@ -42,6 +42,8 @@ class Grouping:
 
     def mean(self, values: NDArray[Any]) -> NDArray[Any]:
         """Samples x genes to groups x genes: replicates averaged, NaN left out."""
+        if self.is_identity:  # Loading numba would take half a second.
+            return values
         from standout.numerics.group_mean import group_mean
 
         return group_mean(values, self.codes, len(self))
