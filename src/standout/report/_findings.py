@@ -35,7 +35,8 @@ class Finding:
         self.unit = "subject" if self.by_sample else about.unit
         # What there is for each subject or tissue at every gene.
         self.genome_wide = [] if self.by_sample else about.genome_wide
-        self.texts = text("methods").get(about.method, text("methods")["other"])
+        self.wording = about.method if about.method in text("methods") else "other"
+        self.texts = text("methods")[self.wording]
         self.name = about.title if key == about.method else f"{about.title} ({key})"
         self.samples = get.samples(adata, key)
         self.labels = self.samples[self.unit].cat.categories

@@ -18,7 +18,7 @@ LIBRARIES = ("anndata", "numpy", "numba")
 
 def render(template: str, scripts: Sequence[str], **values: Any) -> str:
     """`scripts` name files of static/, which are joined into one module. They read `values["data"]`."""
-    environment = _wording.environment("templates", autoescape=True)
+    environment = _wording.environment()
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     script = "\n".join(_static(f"{name}.js") for name in (*SHARED_SCRIPTS, *scripts))
     return environment.get_template(template).render(

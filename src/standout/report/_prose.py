@@ -1,16 +1,14 @@
 """The methods paragraph and its references."""
 
-import functools
 from collections.abc import Sequence
 
-import jinja2
 from anndata import AnnData
 
 from standout import get
 from standout._docs import bibliography
-from standout.report import _wording
 from standout.report._findings import Finding
 from standout.report._names import GeneNames
+from standout.report._wording import environment
 
 
 class MethodsText:
@@ -24,41 +22,35 @@ class MethodsText:
     ) -> None:
         self._adata, self._names, self._anonymous = adata, names, anonymous
         self._cited: set[str] = set()
-        texts = _wording.text("methods")
-        scale = self._fill(texts["scale"], findings[0])
-        parts = [self._fill(finding.texts["text"], finding) for finding in findings]
+        scale = self._fill("scale", findings[0])
+        parts = [self._fill(finding.wording, finding) for finding in findings]
         for number, finding in enumerate(findings):
-            if (own := self._fill(texts["scale"], finding)) != scale:
+            if (own := self._fill("scale", finding)) != scale:
                 parts[number] += f" For this method only: {own}"
         if not anonymous and get.comparison(adata):
-            parts.append(self._fill(texts["comparison"], findings[0]))
-        first = [self._fill(texts["opening"], findings[0]), scale, parts[0]]
+            parts.append(self._fill("comparison", findings[0]))
+        first = [self._fill("opening", findings[0]), scale, parts[0]]
         self.paragraphs = [" ".join(" ".join(own).split()) for own in (first, parts[1:]) if own]
         self.references = sorted(bibliography()[name]["entry"] for name in self._cited)
 
-    def _fill(self, template: str, finding: Finding) -> str:
-        return _compiled(template).render(
-            result=finding.about,
-            record=finding.about.record,
-            p=finding.about.parameters,
-            finding=finding,
-            anonymous=self._anonymous,
-            names=self._names,
-            pseudobulk=get.pseudobulk(self._adata),
-            input=get.input_format(self._adata),
-            cite=self._cite,
-            say=_environment().get_template("sentences.jinja").module,
+    def _fill(self, entry: str, finding: Finding) -> str:
+        return (
+            environment()
+            .get_template(entry)
+            .render(
+                result=finding.about,
+                record=finding.about.record,
+                p=finding.about.parameters,
+                finding=finding,
+                anonymous=self._anonymous,
+                names=self._names,
+                pseudobulk=get.pseudobulk(self._adata),
+                input=get.input_format(self._adata),
+                cite=self._cite,
+                say=environment().get_template("sentences.jinja").module,
+            )
         )
 
     def _cite(self, *names: str) -> str:
         self._cited.update(names)
         return "(" + "; ".join(bibliography()[name]["short"] for name in names) + ")"
-
-
-def _environment() -> jinja2.Environment:
-    return _wording.environment("text", autoescape=False)
-
-
-@functools.cache
-def _compiled(template: str) -> jinja2.Template:
-    return _environment().from_string(template)

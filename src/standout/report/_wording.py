@@ -1,15 +1,19 @@
 """Numbers and lists as a reader expects them, and the report's fixed texts."""
 
+import contextlib
 import functools
 import math
+import sys
 import tomllib
 from importlib import resources
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
 import numpy as np
 
+from standout._version import __version__
 from standout.errors import counted
 
 
@@ -19,12 +23,33 @@ def text(name: str) -> dict[str, Any]:
     return tomllib.loads((resources.files(__package__) / "text" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Compiling is most of a small report's time. As with Python's own cache, a read-only one is no error."""
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with contextlib.suppress(OSError):
+            Path(self.directory).mkdir(exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @functools.cache
-def environment(folder: str, *, autoescape: bool) -> jinja2.Environment:
-    """Jinja on one of this package's folders, with the filters below."""
+def environment() -> jinja2.Environment:
+    """Jinja with the filters below. It escapes the pages of templates/, but not plain text.
+
+    Plain text is sentences.jinja, or the name of an entry in methods.toml.
+    """
+    cache = Path(__file__).with_name("__pycache__")
     found = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, folder),
-        autoescape=autoescape,
+        loader=jinja2.ChoiceLoader(
+            [
+                *(jinja2.PackageLoader(__package__, folder) for folder in ("templates", "text")),
+                jinja2.DictLoader(_method_texts()),
+            ]
+        ),
+        bytecode_cache=_CompiledTemplates(
+            str(cache), f"%s.{__version__}.{sys.implementation.cache_tag}.jinja"
+        ),
+        autoescape=jinja2.select_autoescape(),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -34,6 +59,12 @@ def environment(folder: str, *, autoescape: bool) -> jinja2.Environment:
         for style in (whole, counted, number, chance, level, percent, ordinal, fold, times, series, view)
     }
     return found
+
+
+def _method_texts() -> dict[str, str]:
+    return {
+        name: entry if isinstance(entry, str) else entry["text"] for name, entry in text("methods").items()
+    }
 
 
 def whole(count: int) -> str:
