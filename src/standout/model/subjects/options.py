@@ -6,7 +6,7 @@ from typing import Any
 from anndata import AnnData
 
 from standout.errors import option, require
-from standout.model.design import Cohort
+from standout.model.design import Cohort, with_source
 from standout.model.labels import load_annotations
 from standout.model.subjects.cohort import cohort_study
 from standout.model.subjects.patients import patient_study
@@ -18,7 +18,8 @@ PARAMETERS = {
         "A column of `obs`. With `reference`, judge everyone against a control group instead of all others."
     ),
     "covariates": (
-        "Columns of `obs` to allow for in each region: numbers as a line, anything else as categories."
+        "Columns of `obs` to allow for in each region: numbers as a line, anything else as categories. "
+        "The `source` of joined inputs is added, unless this is an empty list."
     ),
     "n_factors": "The hidden factors to remove. By default the data decide.",
     "family": (
@@ -75,6 +76,8 @@ def prepare(
     if needs_regions:
         cohort.require_regions("region_outliers")
     if against is None:
+        if as_list(covariates) != []:
+            fitting["covariates"] = with_source(adata, cohort, fitting["covariates"])
         study, _ = cohort_study(
             adata, cohort, exclude_flagged=exclude_flagged, layer=layer, scale=scale, **fitting, **shared
         )
