@@ -77,3 +77,12 @@ def test_a_spike_among_many_regions_does_not_bend_what_the_others_are_expected_t
     cube(adata)[genes % 10, genes % 7, genes] += 4
     region_hits(adata)
     assert abs(np.mean(adata.layers[f"{KEY}_log2fc"][(genes + 1) % 10 * 20 + genes % 7, genes])) < 0.15
+
+
+@pytest.mark.parametrize(("n_subjects", "n_regions"), [(9, 20), (17, 5)])
+def test_ordinary_subject_effects_are_not_called_in_their_regions(n_subjects, n_regions):
+    sizes = {"n_subjects": n_subjects, "n_regions": n_regions, "n_genes": 10_000}
+    adata = so.datasets.simulate(**sizes, n_outliers=0, correlation=0.7)
+    so.tl.region_outliers(adata, scale="log2")
+    assert 0.2e-4 < np.mean(adata.layers["region_outliers_pvalues"] < 1e-4) < 1.6e-4
+    assert len(so.get.hits(adata, "region_outliers")) <= n_regions / 2
