@@ -5,19 +5,18 @@ import re
 from collections.abc import Sequence
 
 
-@functools.cache
-def _matcher(*patterns: str) -> re.Pattern[str]:
-    """Compiled on first use, since reading an h5ad needs few of them."""
-    return re.compile("|".join(patterns), re.IGNORECASE)
+_compiled = functools.cache(re.compile)  # On first use, since that takes longer than reading a small table.
 
 
-def _squeezed(name: str) -> str:
-    return name if name.isalnum() else re.sub(r"[\W_]+", "", name)
+def squeezed(name: str) -> str:
+    """In lower case and without spaces or punctuation, which R and spreadsheets change."""
+    return (name if name.isalnum() else re.sub(r"[\W_]+", "", name)).lower()
 
 
 def _is(header: str, *kinds: str) -> bool:
-    """Whether a header, without its spaces and punctuation, fits any of these patterns."""
-    return _matcher(*kinds).fullmatch(_squeezed(header)) is not None
+    """Whether a header, once squeezed, fits any of these patterns."""
+    word = squeezed(header)
+    return any(_compiled(kind).fullmatch(word) for kind in kinds)
 
 
 _ID = "(id|ids|name|names|number|no|accession|accessionnumber|identifier)?"
@@ -84,11 +83,11 @@ _DATE = (
     r"|\d{4}-\d\d-\d\d([ T][\d:]+)?|\d{1,2}[/.]\d{1,2}[/.]\d{2,4}"
 )
 
-CALL_COLUMN = _matcher(r"[-_ .]*(abs[-_ .]?call|detection[-_ .]?call|detection|call)s?([._]\d+)?$")
-PVALUE_COLUMN = _matcher(r"[-_ .]*detection[-_ .]*p[-_ .]*(val|value)?([._]\d+)?$")
-SIGNAL_COLUMN = _matcher(r"(?<=.)[-_ .]+(avg[-_ .])?(signal|value)$")
-DATA_FILE = _matcher(
-    r"(?:.*[/\\])?(.+?)(?:[._]?Aligned.*|[._]sort(?:ed)?)?"
+CALL_COLUMN = re.compile(r"(?i)[-_ .]*(abs[-_ .]?call|detection[-_ .]?call|detection|call)s?([._]\d+)?$")
+PVALUE_COLUMN = re.compile(r"(?i)[-_ .]*detection[-_ .]*p[-_ .]*(val|value)?([._]\d+)?$")
+SIGNAL_COLUMN = re.compile(r"(?i)(?<=.)[-_ .]+(avg[-_ .])?(signal|value)$")
+DATA_FILE = re.compile(
+    r"(?i)(?:.*[/\\])?(.+?)(?:[._]?Aligned.*|[._]sort(?:ed)?)?"
     r"\.(?:bam|sam|cram|cel|cel\.gz|raw|d|wiff|mzml|dia)(?:\.dia)?"
 )
 
@@ -133,8 +132,8 @@ def statistic_in(header: str, *, or_sample: bool = False) -> str | None:
     `or_sample` looks instead for the abbreviations that also name samples, such as SD.
     """
     words = _STATISTIC_OR_SAMPLE if or_sample else _STATISTIC
-    found = _matcher(rf"(?<![a-z])({words})(?![a-z])").search(header)
-    return found[1].lower() if found else None
+    found = _compiled(rf"(?<![a-z])({words})(?![a-z])").search(header.lower())
+    return found[1] if found else None
 
 
 def names_a_design_factor(header: str) -> bool:
@@ -167,7 +166,7 @@ def may_describe_genes(header: str) -> bool:
 
 def describes_samples(header: str) -> bool:
     """Whether a column or row is about its samples, such as age or total reads, and so is not a gene."""
-    without_unit = re.sub(r" [(\[].*[)\]]$", "", header)
+    without_unit = re.sub(r" [(\[].*[)\]]$", "", header) if " " in header else header
     return _is(without_unit, _SAMPLE_AXIS, _SAMPLE_FACT, _SAMPLE_TOTAL)
 
 
@@ -179,19 +178,14 @@ def is_also_a_gene(name: str) -> bool:
     return _is(name, _ALSO_A_GENE)
 
 
-def squeezed(name: str) -> str:
-    """In lower case and without spaces or punctuation, which R and spreadsheets change."""
-    return _squeezed(name).lower()
-
-
 def is_sample_id(name: str) -> bool:
     """Whether a name is an accession, a barcode, a file or the like."""
-    return _matcher(_SAMPLE_ID).fullmatch(name) is not None
+    return _compiled(_SAMPLE_ID, re.I).fullmatch(name) is not None
 
 
 def is_date(name: str) -> bool:
     """Whether a name is a date, as a spreadsheet makes of SEPT2 and MARCH1."""
-    return _matcher(_DATE).fullmatch(name) is not None
+    return _compiled(_DATE, re.I).fullmatch(name) is not None
 
 
 def look_like_symbols(names: Sequence[str]) -> bool:
@@ -206,7 +200,7 @@ def gene_likeness(names: Sequence[str]) -> int:
     """2 for known gene identifiers, 1 for what may be symbols, -2 for known sample identifiers, else 0."""
     some = spread(names)
     for pattern, score in ((_GENE_ID, 2), (_SAMPLE_ID, -2)):
-        if 2 * sum(_matcher(pattern).fullmatch(name) is not None for name in some) > len(some):
+        if 2 * sum(_compiled(pattern, re.I).fullmatch(name) is not None for name in some) > len(some):
             return score
     return int(look_like_symbols(some))
 

@@ -62,10 +62,11 @@ class SampleSheet:
         listed, n_rows = max(found, key=lambda pair: pair[0].sum())
         return listed & (2 * listed.sum() >= min(n_rows, len(names)))
 
-    def share_listed(self, names: Sequence[str]) -> float:
-        """The largest share of `names` that one column lists."""
-        names = _vocabulary.spread(names)
-        return max(np.mean(match_names(names, table.text[key].tolist()) >= 0) for table, key in self._keys)
+    def lists_most(self, names: Sequence[str]) -> bool:
+        """Whether one column lists at least half of `names`."""
+        some = _vocabulary.spread(names)
+        columns = (table.text[key] for table, key in self._keys if 2 * len(table.text) >= len(names))
+        return any(np.mean(match_names(some, column.tolist()) >= 0) >= 0.5 for column in columns)
 
     def annotate(self, adata: AnnData, *, drop_unlisted: bool) -> AnnData:
         """Add the sheet's columns to obs."""

@@ -34,10 +34,8 @@ def genes_are_rows(
     """
     if not columns:
         return True
-    if sheet is not None:
-        across, down = sheet.share_listed(columns), sheet.share_listed(rows)
-        if max(across, down) >= 0.5 > min(across, down):
-            return across > down
+    if sheet is not None and (across := sheet.lists_most(columns)) != sheet.lists_most(rows):
+        return across
     # Each sign is positive for genes in rows.
     signs = [
         _vocabulary.gene_likeness(rows),
