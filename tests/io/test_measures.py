@@ -197,6 +197,16 @@ def test_wells_of_a_qpcr_plate_are_averaged(read):
     assert so.get.input_format(adata)["scale"] == "ct"
 
 
+def test_a_known_unit_is_taken_from_among_many_other_numbers(read):
+    rows = (
+        f"{s},{g},{20 + i + 2 * j},{20.5 + i + 2 * j},{(i + 2 * j) / 9},{1 / (1 + i + 2 * j)}\n"
+        for i, s in enumerate("ab")
+        for j, g in enumerate(["IL6", "TNF"])
+    )
+    adata = read("Sample,Target,Cq,Cq Mean,Cq Std. Dev,Starting Quantity (SQ)\n" + "".join(rows))
+    assert_array_equal(adata.X, [[20, 22], [21, 23]])
+
+
 def test_repeated_genes_or_subjects_do_not_make_a_table_long(read):
     probes = "gene,probe,a,b\n" + "".join(f"g{i // 2},p{i},{i},1\n" for i in range(8))
     assert read(probes).shape == (2, 8)

@@ -46,6 +46,17 @@ def test_other_names_are_each_a_tissue(names):
     assert list(tissues(named(names), "region").labels) == names
 
 
+@pytest.mark.parametrize("column", ["tissue", "Cell type", "brain_region", "SMTSD"])
+def test_a_column_of_tissues_under_another_name_is_asked_about(column):
+    adata = named(list("abcdef"))
+    adata.obs[column] = ["gut", "lung", "skin"] * 2
+    with pytest.raises(so.StandoutError, match=f"Pass region='{column}'"):
+        tissues(adata, "region")
+    assert len(tissues(adata, None)) == 6
+    adata.obs[column] = "brain"
+    assert len(tissues(adata, "region")) == 6
+
+
 def test_results_name_the_tissues_after_subsetting_and_writing(tmp_path):
     so.tl.tissue_outliers(
         adata := named([f"{t}-{i}" for t in [*TISSUES, "eye", "fat"] for i in (1, 2, 3)]), scale="log2"

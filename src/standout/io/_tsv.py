@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -47,8 +48,10 @@ def _column(column: pd.Series) -> pa.Array:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         return pa.array(column)
     codes, labels = pd.factorize(column)
-    cells = pa.array([_cell(label) for label in labels.tolist()], pa.string())
-    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), cells)
+    cells = labels.astype(str).to_numpy(object)
+    signed = np.flatnonzero(pd.Index(cells, dtype=str).str.match(r"\W"))  # Any other is no formula.
+    cells[signed] = [_cell(label) for label in labels[signed]]
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), pa.array(cells, pa.string()))
 
 
 def _cell(label: object) -> str:

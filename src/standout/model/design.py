@@ -1,5 +1,6 @@
 """Which sample is which: subjects by regions in groups, or tissues."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from standout.model.name_stems import NAME_STEM, are_replicates
 
 FEWEST_UNITS = 3
 SURELY_CELLS = 50  # Rows for each subject and region.
+_TISSUE_COLUMN = re.compile(r"(tissue|organ|(brain|body)(region|area|site)|celltype)s?(name|type|id)?|smtsd?")
 
 
 def tissues(adata: AnnData, region: str | None) -> Grouping:
@@ -24,22 +26,22 @@ def tissues(adata: AnnData, region: str | None) -> Grouping:
     load_annotations(adata)
     if region == "region" and region not in adata.obs:
         region = None
+        labels = (column for _, column in adata.obs.items() if not is_numeric_dtype(column))
+        grouped = [str(column.name) for column in labels if FEWEST_UNITS <= column.nunique() < adata.n_obs]
         for name in map(str, adata.obs):
+            word = re.sub(r"[\W_]", "", name).casefold()
             require(
-                name.strip().casefold() != "region",
-                f"There is no column 'region', but there is {name!r}. "
-                f"Pass {option('region', name)}, or {option('region', None)} "
-                "to take each sample as a tissue.",
+                word != "region" and not (name in grouped and _TISSUE_COLUMN.fullmatch(word)),
+                f"There is no column 'region', but there is {name!r}. Pass {option('region', name)}, or "
+                f"{option('region', None)} to take each sample as a tissue.",
             )
         if are_replicates(adata.obs_names, FEWEST_UNITS):
             region = NAME_STEM
         elif adata.obs.shape[1]:
-            labels = (column for _, column in adata.obs.items() if not is_numeric_dtype(column))
-            grouped = [column.name for column in labels if FEWEST_UNITS <= column.nunique() < adata.n_obs]
-            advice = (
-                f" If one of {listing(grouped)} names them, pass it as {option('region')}." if grouped else ""
+            advice = f" To group them, pass {option('region')} a column such as {listing(grouped)}."
+            log.info(
+                f"There is no column 'region', so each sample is taken as a tissue.{advice * any(grouped)}"
             )
-            log.info(f"There is no column 'region', so each sample is taken as a tissue.{advice}")
     found = grouping(adata, region, "tissue", "region")
     if len(found) < FEWEST_UNITS:
         raise StandoutError(

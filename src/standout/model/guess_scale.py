@@ -209,7 +209,7 @@ def _could_be_estimated_counts(glance: Glance) -> bool:
 
 
 def _trimmed_means(values: NDArray[Any]) -> NDArray[np.float64]:
-    ceilings = np.nanquantile(values, 0.98, axis=1, keepdims=True)
+    ceilings = np.quantile(np.nan_to_num(values), 0.98, axis=1, keepdims=True)
     return np.mean(values, axis=1, where=values <= ceilings, dtype=float)
 
 

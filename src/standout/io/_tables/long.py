@@ -40,8 +40,9 @@ def read_long(table: Table, found: Columns, hints: Hints) -> Matrix | None:
     if not offered:
         return None
     others = [names[column] for column in varying if not is_measure(names[column])]
+    has_unit = any(scale_of(names[column]) for column in offered)  # A mere "mean" may be of the others.
     require(
-        hints.measure or len(offered) == 1 or len(others) < len(offered),
+        hints.measure or has_unit or len(offered) == 1 or len(others) < len(offered),
         f"it is a long table with several columns of values: {listing(others)}. Pass the one to analyse, as "
         f"in {option('measure', names[offered[0]])}. If each is a sample, give each row a name of its own.",
     )

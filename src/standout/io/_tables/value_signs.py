@@ -107,7 +107,7 @@ def _compare(judged: np.ndarray, peers: np.ndarray) -> list[Values]:
     with warnings.catch_warnings(action="ignore"):  # A constant column has no correlation.
         typical = ranks.corrwith(usual).median()
         own = pd.DataFrame(judged.T).rank().corrwith(usual).to_numpy()
-        lower, upper = np.nanmedian(np.nanquantile(peers, [0.15, 0.85], axis=1), axis=1)
+        lower, upper = np.nanmedian(_quantiles(peers, [0.15, 0.85]), axis=1)
         usual_spread = np.nanmedian(_ranges(peers)[3])
     # The consensus includes each sample, which lends it some agreement even in pure noise.
     share_order = typical > _AGREEING + 0.7 / len(peers)
@@ -132,10 +132,15 @@ def _wholeness(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _ranges(values: np.ndarray) -> tuple[np.ndarray, ...]:
     """The least, middle and greatest of each row, and the spread of its values other than zero."""
-    with warnings.catch_warnings(action="ignore"):
-        values = np.where(np.isfinite(values), values, np.nan)
-        bottom, top = np.nanquantile(np.where(values == 0, np.nan, values), [0.1, 0.9], axis=1)
-        return *np.nanquantile(values, [0, 0.5, 1], axis=1), top - bottom
+    bottom, top = _quantiles(np.where(values == 0, np.nan, values), [0.1, 0.9])
+    return *_quantiles(values, [0, 0.5, 1]), top - bottom
+
+
+def _quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
+    """Shares x rows, of the finite values. `np.nanquantile` would take a Python call for each row."""
+    halves, rows = np.sort(np.where(np.isfinite(values), values / 2, np.nan)), np.arange(len(values))
+    places = np.outer(shares, np.isfinite(values).sum(axis=1) - 1)
+    return halves[rows, np.floor(places).astype(int)] + halves[rows, np.ceil(places).astype(int)]
 
 
 def _possible_summaries(

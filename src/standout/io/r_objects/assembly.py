@@ -1,5 +1,6 @@
 """R's expression containers as AnnData. Files and live R objects take this one path."""
 
+import warnings
 from collections import Counter
 from typing import Any
 
@@ -62,7 +63,9 @@ def to_anndata(value: RValue) -> AnnData:
         log.info(f"X is the assay {main!r}. Layers: {listing(layers)}.")
     if left_out:
         log.info(f"Left out, having no counterpart in AnnData: {listing(left_out)}.")
-    return AnnData(values, obs=obs, var=var, layers=layers, obsm=obsm, varm=varm, uns=uns)
+    with warnings.catch_warnings():  # R lets names repeat, and the reader names those that do.
+        warnings.filterwarnings("ignore", "(Variable|Observation) names are not unique")
+        return AnnData(values, obs=obs, var=var, layers=layers, obsm=obsm, varm=varm, uns=uns)
 
 
 def _annotations(
