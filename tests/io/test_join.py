@@ -90,3 +90,28 @@ def test_the_command_joins_its_inputs(saved, tmp_path):
     results = so.read(tmp_path / "out" / "results.h5ad")
     assert results.shape == (10, 105)
     assert set(results.obs["source"]) == {"ours", "public"}
+
+
+def two_studies(n_ours):
+    """One gene in 50 is 4-fold apart between the laboratories, and our first subject has lost gene 1."""
+    rng = np.random.default_rng(n_ours)
+    values = rng.uniform(5, 14, 1500) + rng.normal(0, 0.25, (n_ours + 30, 1500))
+    values[:n_ours, ::50] += rng.choice([-2, 2], 30)
+    values[0, 1] -= 3
+    adata = AnnData(values)
+    return so.read({"ours": adata[:n_ours].copy(), "public": adata[n_ours:].copy()})
+
+
+def test_a_small_studys_shift_is_no_outlier_of_its_subjects():
+    def called(**options):
+        so.tl.subject_outliers(adata := two_studies(3), subject=None, **options)
+        return so.get.hits(adata, "subject_outliers")["gene"].astype(int)
+
+    assert 1 in set(genes := called()) and not (genes % 50 == 0).any()
+    assert (called(covariates=[]) % 50 == 0).sum() > 10
+
+
+def test_one_patient_joined_to_controls_is_still_tested(caplog):
+    so.tl.subject_outliers(adata := two_studies(1), subject=None)
+    assert so.get.calls(adata, "subject_outliers").loc["0", "1"] == -1
+    assert "too few to tell their laboratory's shifts" in caplog.text
