@@ -2,8 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
-
+from collections.abc import Callable, Sequence
 
 _compiled = functools.cache(re.compile)  # On first use, since that takes longer than reading a small table.
 
@@ -13,10 +12,14 @@ def squeezed(name: str) -> str:
     return (name if name.isalnum() else re.sub(r"[\W_]+", "", name)).lower()
 
 
-def _is(header: str, *kinds: str) -> bool:
-    """Whether a header, once squeezed, fits any of these patterns."""
-    word = squeezed(header)
-    return any(_compiled(kind).fullmatch(word) for kind in kinds)
+def _test_of(*kinds: str) -> Callable[[str], bool]:
+    """A test of whether a header, once squeezed, fits any of these patterns."""
+
+    def fits(header: str) -> bool:
+        word = squeezed(header)
+        return any(_compiled(kind).fullmatch(word) for kind in kinds)
+
+    return fits
 
 
 _ID = "(id|ids|name|names|number|no|accession|accessionnumber|identifier)?"
@@ -66,6 +69,22 @@ _ALSO_A_GENE = r"rin|pmi|ph|rep|run|chip|cell|day|pc\d+"  # In flies and bacteri
 _PERSON = rf"(subject|donor|patient|individual|case|fam(ily)?|pedigree|proband|participant|animal|mouse){_ID}"
 _AXES = _GENE_AXIS, _SAMPLE_AXIS, _EITHER_AXIS
 
+# What a header says that its column identifies.
+names_genes = _test_of(_GENE_AXIS)
+names_symbols = _test_of(_SYMBOL)
+names_samples = _test_of(_SAMPLE_AXIS)  # Or their donors.
+names_an_axis = _test_of(*_AXES)  # The rows, whichever they are.
+names_people = _test_of(_PERSON, f"(samples?)?{_ID}|initials")
+names_regions = _test_of("(brain)?(region|area)|tissue|structure")
+names_identifiers = _test_of(*_AXES, _PERSON, "brain|.*id")  # Codes, among which 1.1 and 1.10 differ.
+names_labels = _test_of(*_AXES, _SAMPLE_FACT)  # Names or facts of samples, which must keep their spelling.
+# What the name of a column or row of numbers says against its being expression.
+describes_genes = _test_of(_GENE_AXIS, _GENE_FACT)  # Length is no sample.
+may_describe_genes = _test_of(_EITHER_FACT_OR_SAMPLE, _STATISTIC_OR_SAMPLE)  # GC could as well be one.
+names_a_total = _test_of(_SAMPLE_TOTAL)
+is_also_a_gene = _test_of(_ALSO_A_GENE)
+_describes_samples = _test_of(_SAMPLE_AXIS, _SAMPLE_FACT, _SAMPLE_TOTAL)
+
 _GENE_ID = (
     r"ENS[A-Z]*[GTP]\d{6,}.*|.+_[as]t|ILMN_\d+|A_\d\d_P\d+|[NX][MR]_\d+.*|FBgn\d+|WBGene\d+|AT[1-5]G\d+.*"
     r"|XLOC_\d+|[OPQ]\d[A-Z0-9]{3}\d(;.+)+|hsa-.+|(gene|probe|feature|g)[-_ .]?\d+"
@@ -97,35 +116,6 @@ def ends(length: int, reach: int = 1000) -> list[int]:
     return [*range(min(reach, length)), *range(max(reach, length - reach), length)]
 
 
-def names_genes(header: str) -> bool:
-    """Whether a column's header says that it identifies genes."""
-    return _is(header, _GENE_AXIS)
-
-
-def names_samples(header: str) -> bool:
-    """Whether a column's header says that it identifies samples or their donors."""
-    return _is(header, _SAMPLE_AXIS)
-
-
-def names_an_axis(header: str) -> bool:
-    """Whether a column's header says that it identifies the rows."""
-    return _is(header, *_AXES)
-
-
-def names_identifiers(header: str) -> bool:
-    """Whether a column's numbers are codes, in which 1.1 and 1.10 differ."""
-    return _is(header, *_AXES, _PERSON, "brain|.*id")
-
-
-def names_people(header: str) -> bool:
-    """Whether a column names subjects, families or their samples."""
-    return _is(header, _PERSON, f"(samples?)?{_ID}|initials")
-
-
-def names_regions(header: str) -> bool:
-    return _is(header, "(brain)?(region|area)|tissue|structure")
-
-
 def statistic_in(header: str, *, or_sample: bool = False) -> str | None:
     """The word by which a header such as "mean controls" names something computed from samples.
 
@@ -144,38 +134,10 @@ def names_a_design_factor(header: str) -> bool:
     )
 
 
-def names_labels(header: str) -> bool:
-    """Whether a column holds names or facts of samples, which must keep their spelling."""
-    return _is(header, *_AXES, _SAMPLE_FACT)
-
-
-def names_symbols(header: str) -> bool:
-    """Whether a column's header says that it holds gene symbols."""
-    return _is(header, _SYMBOL)
-
-
-def describes_genes(header: str) -> bool:
-    """Whether a column is about its genes, such as Length, and so is not a sample."""
-    return _is(header, _GENE_AXIS, _GENE_FACT)
-
-
-def may_describe_genes(header: str) -> bool:
-    """Whether a column, such as GC, could as well be a sample."""
-    return _is(header, _EITHER_FACT_OR_SAMPLE, _STATISTIC_OR_SAMPLE)
-
-
 def describes_samples(header: str) -> bool:
     """Whether a column or row is about its samples, such as age or total reads, and so is not a gene."""
     without_unit = re.sub(r" [(\[].*[)\]]$", "", header) if " " in header else header
-    return _is(without_unit, _SAMPLE_AXIS, _SAMPLE_FACT, _SAMPLE_TOTAL)
-
-
-def names_a_total(name: str) -> bool:
-    return _is(name, _SAMPLE_TOTAL)
-
-
-def is_also_a_gene(name: str) -> bool:
-    return _is(name, _ALSO_A_GENE)
+    return _describes_samples(without_unit)
 
 
 def is_sample_id(name: str) -> bool:

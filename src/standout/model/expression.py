@@ -15,8 +15,7 @@ from standout.model.detection import detected_range, detection_limits
 from standout.model.glance import Glance
 from standout.model.guess_scale import FEWEST_GENES_FOR_DEPTH, SMALLEST_LIBRARY, guess_scale
 from standout.model.pseudocount import pseudocount
-from standout.model.scale import SCALES, Scale
-from standout.model.scale_records import LARGEST_LOG
+from standout.model.scale import LARGEST_LOG, SCALES, Scale
 
 DEPTH_GENES = 3000
 SAMPLES_FOR_EVIDENCE = 100
@@ -53,8 +52,7 @@ def evident_scale(adata: AnnData) -> str | None:
     except StandoutError:
         return "logarithmic" if glance.high <= LARGEST_LOG else None
     if name == "linear" and not reading.fact(adata, "scale"):  # Estimated counts can look linear.
-        total = np.median(np.nansum(glance.values, axis=1)) * glance.n_genes / glance.values.shape[1]
-        return name if total < SMALLEST_LIBRARY else "unlogged"
+        return name if np.median(glance.tally.totals) < SMALLEST_LIBRARY else "unlogged"
     return name
 
 

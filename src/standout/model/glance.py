@@ -1,17 +1,26 @@
 """A bounded look at a matrix whose scale is not known yet."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from standout.model.blocks import Blocks
+from standout.model.scale import Block
 
 FEWEST_GENES = 500
 MOST_VALUES = 2**17
 MOST_STRAYS = 2  # So few values at or below a floor may be slips, and decide nothing.
+
+
+class Tally(NamedTuple):
+    """Of the whole matrix: its positive values, those with a fraction, and each sample's total."""
+
+    positive: int
+    fractional: int
+    totals: NDArray[np.float64]
 
 
 class Glance:
@@ -45,6 +54,17 @@ class Glance:
         level, variance = np.nanmean(values, axis=0), np.nanvar(values, axis=0, ddof=1)
         return pd.DataFrame({"level": level, "variance": variance, "gaps": gaps[is_known]})
 
+    @functools.cached_property
+    def tally(self) -> Tally:
+        """It takes a pass over the matrix. Samples that hold nothing have no total."""
+        found = self.blocks.sum(_tally)
+        return found._replace(totals=found.totals[found.totals > 0])
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all values are whole numbers, and none is negative."""
+        return self.low >= 0 and not (self.nonzero % 1).any() and not self.tally.fractional
+
     @property
     def noise_trend(self) -> float:
         """How surely the higher genes vary more: a rank correlation over its standard error."""
@@ -63,3 +83,10 @@ class Glance:
     def quantile(self, share: float) -> float:
         """Of the values other than zero."""
         return float(self.nonzero[int(share * (self.nonzero.size - 1))])
+
+
+def _tally(block: Block) -> Tally:
+    values = np.fmax(block.raw, 0)
+    return Tally(
+        int((values > 0).sum()), int((values > np.floor(values)).sum()), values.sum(axis=1, dtype=float)
+    )

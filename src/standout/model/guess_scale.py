@@ -1,8 +1,8 @@
 """Telling the scale from the values, and stopping where they could be either.
 
 `guess_scale` believes a file's format if the values agree, and else sorts them into three kinds: cycles of a
-PCR, unlogged values and logarithms. `glance` supplies the values, `log_base` proves the base of logarithms
-where that can be done, and `scale_records` checks what the object says of itself.
+PCR, unlogged values and logarithms. `glance` supplies the values, and `log_base` proves the base of
+logarithms where that can be done.
 """
 
 from typing import Any
@@ -13,12 +13,10 @@ from numpy.typing import NDArray
 
 from standout.errors import StandoutError, option, require
 from standout.model import reading
-from standout.model.blocks import Blocks
 from standout.model.gene_names import symbols_of
 from standout.model.glance import MOST_STRAYS, Glance
-from standout.model.log_base import proven_base
-from standout.model.scale import Block
-from standout.model.scale_records import LARGEST_LOG, OtherMatrices, scale_of_format, scale_of_log1p
+from standout.model.log_base import base_in_log1p, has_other_logs, proven_base
+from standout.model.scale import LARGEST_LOG, LAST_CYCLE, LOG2_UNITS, SCALES
 
 SURELY_LINEAR = 100.0
 LARGEST_LOG2 = 25.0
@@ -45,24 +43,34 @@ Guess = tuple[str, str]
 
 def guess_scale(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
     """The scale's name and the reason for it."""
-    blocks = glance.blocks
-    if glance.low < 0 and blocks.n_samples >= 3:
-        require(
-            blocks.sum(_genes_off_centre) > 0.2 * blocks.n_genes,
-            "Every gene is centred on zero, as after scanpy's pp.scale, so fold changes mean nothing here. "
-            f"Give the unscaled values with {option('layer')}, or from adata.raw; for log ratios, pass "
-            f"{option('scale', 'log2')}.",
-        )
-    if name := scale_of_format(adata, layer, glance):
+    require(
+        glance.low >= 0 or glance.blocks.n_samples < 3 or not _is_centred(glance.values),
+        "Every gene is centred on zero, as after scanpy's pp.scale, so fold changes mean nothing here. "
+        f"Give the unscaled values with {option('layer')}, or from adata.raw; for log ratios, pass "
+        f"{option('scale', 'log2')}.",
+    )
+    if layer is None and (name := _declared(adata, glance)):
         source = ", ".join(filter(None, (reading.fact(adata, "format"), reading.fact(adata, "measure"))))
         return name, f"as the file says{f': {source}' if source else ''}"
-    is_whole = glance.low >= 0 and _all_whole(blocks)
+    is_whole = glance.is_whole
     was_ct = reading.fact(adata, "scale") == "ct" and glance.quantile(0.5) < LARGEST_LOG
     if was_ct or _could_be_ct(glance, is_whole) or (not is_whole and _could_be_delta_ct(adata, glance)):
         return _ct_or_logs(adata, layer, glance)
     if is_whole or glance.high > SURELY_LINEAR:
         return _unlogged(glance, is_whole)
     return _logged(adata, layer, glance)
+
+
+def _declared(adata: AnnData, glance: Glance) -> str | None:
+    """The scale that the reader knew X to have, unless X has plainly been transformed since."""
+    name = reading.fact(adata, "scale")
+    if name == "ct":  # Users turn Ct into 40 - Ct, which lies lower, and into differences of either sign.
+        agrees = LAST_CYCLE / 2 < glance.quantile(0.5) < LARGEST_LOG
+    elif name in LOG2_UNITS:
+        agrees = glance.high <= LARGEST_LOG
+    else:
+        agrees = name in SCALES and glance.low >= 0 and (glance.high > LARGEST_LOG or glance.is_whole)
+    return name if agrees else None
 
 
 def _could_be_ct(glance: Glance, is_whole: bool) -> bool:
@@ -103,7 +111,7 @@ def _could_be_delta_ct(adata: AnnData, glance: Glance) -> bool:
 
 
 def _ct_or_logs(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
-    if glance.high <= LARGEST_LOG and (found := _shown_base(adata, layer, glance)):
+    if glance.high <= LARGEST_LOG and (found := proven_base(adata, layer, glance)):
         return found
     raise StandoutError(
         f"The scale is ambiguous: {glance.span}, and could be qPCR's Ct, differences of Ct or logarithms of "
@@ -159,8 +167,7 @@ def _sign_of_rounding(glance: Glance) -> str | None:
     """TPM and FPKM may have been rounded. Reads do not add up to a million, nor vary less than by chance."""
     if glance.high <= SURELY_LINEAR or len(glance.values) < 2:
         return None
-    totals = glance.blocks.sum(lambda block: np.nansum(block.raw, axis=1, dtype=float))
-    least, most = totals[totals > 0].min(), totals.max()
+    least, most = glance.tally.totals.min(), glance.tally.totals.max()
     if most > PER_MILLION[1] or most > UNEQUAL_DEPTH * least:
         return None
     if least > PER_MILLION[0]:
@@ -182,10 +189,9 @@ def _could_be_estimated_counts(glance: Glance) -> bool:
     """They keep many whole numbers, or the samples' unequal depth. TPM and scaled arrays keep neither."""
     from standout.numerics.depth import size_factors
 
-    positive, whole, totals = glance.blocks.sum(_tally)
-    totals = totals[totals > 0]
+    positive, fractional, totals = glance.tally
     is_library = np.median(totals) > SMALLEST_LIBRARY
-    if whole > 0.3 * positive:
+    if fractional < 0.7 * positive:
         return True
     if glance.has_zeros and is_library:
         # A few huge values can part the totals. Depth shows in the typical gene too.
@@ -219,10 +225,10 @@ def _logged(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
     are_high_and_close = glance.quantile(0.02) > 0.4 * glance.quantile(0.5) > 0.4 * LOWEST_TYPICAL_CT
     if glance.high > (LARGEST_LOG if are_high_and_close else LARGEST_LOG2):  # Logged intensities go higher.
         raise _ambiguous(glance)
-    if found := _shown_base(adata, layer, glance):
+    if found := proven_base(adata, layer, glance):
         return found
-    recorded = scale_of_log1p(adata) if glance.low >= 0 else None
-    if recorded and not OtherMatrices(adata, layer).hold_logs():
+    recorded = base_in_log1p(adata) if glance.low >= 0 else None
+    if recorded and not has_other_logs(adata, layer):
         largest = {"log2": LARGEST_LOG, "log": LARGEST_NATURAL_LOG_COUNT, "log10": 8}[recorded]
         if glance.high <= largest and (recorded == "log2" or not _must_be_log2(glance)):
             return recorded, "recorded by scanpy in uns['log1p']"
@@ -230,12 +236,6 @@ def _logged(adata: AnnData, layer: str | None, glance: Glance) -> Guess:
     if _must_be_log2(glance):
         return "log2", glance.span
     raise _ambiguous(glance, " uns['log1p'] may speak of another matrix." if recorded else "")
-
-
-def _shown_base(adata: AnnData, layer: str | None, glance: Glance) -> Guess | None:
-    if "log1p" in adata.uns and (name := OtherMatrices(adata, layer).base_of_logged_other()):
-        return name, "undoing that logarithm gives another of the object's matrices"
-    return proven_base(glance)
 
 
 def _must_be_log2(glance: Glance) -> bool:
@@ -288,22 +288,7 @@ def _counts(glance: Glance, reason: str) -> Guess:
     return "counts", reason
 
 
-def _genes_off_centre(block: Block) -> int:
-    """Genes whose mean is not zero; the margin allows for scanpy's clipping at `max_value`."""
-    total, size = np.nansum(block.raw, axis=0, dtype=float), np.nansum(np.abs(block.raw), axis=0, dtype=float)
-    return int(np.count_nonzero(np.abs(total) > 0.02 * size))
-
-
-def _all_whole(blocks: Blocks) -> bool:
-    def fractional(block: Block) -> bool:
-        return bool((block.raw > np.floor(block.raw)).any())
-
-    return not fractional(blocks.take(np.arange(min(8, blocks.n_genes)))) and not any(blocks.each(fractional))
-
-
-def _tally(block: Block) -> tuple[int, int, NDArray[np.float64]]:
-    """Positive values, the whole ones among them, and each sample's total."""
-    values = np.fmax(block.raw, 0)
-    positive = np.count_nonzero(values > 0)
-    fractional = np.count_nonzero(values > np.floor(values))
-    return int(positive), int(positive - fractional), values.sum(axis=1).astype(float)
+def _is_centred(values: NDArray[Any]) -> bool:
+    """Whether most genes have a mean of zero. The margin allows for scanpy's clipping at `max_value`."""
+    total, size = np.nansum(values, axis=0, dtype=float), np.nansum(np.abs(values), axis=0, dtype=float)
+    return bool(np.mean(np.abs(total) <= 0.02 * size) >= 0.8)

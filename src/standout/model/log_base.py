@@ -1,24 +1,36 @@
-"""The base of logged values, told by what undoing each base gives back."""
+"""The base of logged values, told by what undoing each base gives back, or by scanpy's record."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from anndata import AnnData
 from numpy.typing import NDArray
 
+from standout.errors import StandoutError, option
 from standout.model.glance import Glance
-from standout.model.scale import LOG2_UNITS, Block
+from standout.model.matrix import dense
+from standout.model.scale import LARGEST_LOG, LOG2_UNITS, Block
+from standout.model.stored import is_record
 
 MILLION = 1e6
 LARGEST_EXACT_COUNT = 1e5  # Above it, the logarithm of a count in float32 has lost the count's last digit.
 TRANSCRIPTOME_GENES = 5000
 STEPS_FOLLOWED = 30
 SAMPLES_FOLLOWED = 12
+CORNER = np.s_[:8, :2000]  # Enough of two matrices to compare them by.
 
 
-def proven_base(glance: Glance) -> tuple[str, str] | None:
+def proven_base(adata: AnnData, layer: str | None, glance: Glance) -> tuple[str, str] | None:
     """The scale's name and the reason for it, if the values show it."""
+    if "log1p" in adata.uns:
+        own, others = _corners(adata, layer)
+        if name := _only(
+            lambda units: any(_proportional(_undone(own, units) - 1, other) for other in others)
+        ):
+            return name, "undoing that logarithm gives another of the object's matrices"
     if name := _only(lambda units: _gives_whole_numbers(glance, units)):
         return name, "undoing that logarithm gives whole counts"
     if name := _only(lambda units: _gives_even_steps(glance, units)):
@@ -29,6 +41,50 @@ def proven_base(glance: Glance) -> tuple[str, str] | None:
     if name := _base_of_totals_per_million(glance, totals):
         return name, "undoing that logarithm gives the totals of CPM, TPM or FPKM"
     return None
+
+
+def base_in_log1p(adata: AnnData) -> str | None:
+    """The base in `uns["log1p"]`, which scanpy writes without saying which matrix it logged."""
+    record = adata.uns.get("log1p")
+    if not hasattr(record, "get"):
+        return None
+    base = record.get("base") or math.e
+    for name, units in LOG2_UNITS.items():
+        if math.isclose(math.log2(base), units):
+            return name
+    raise StandoutError(
+        f"uns['log1p'] has base {base}. Convert the values to log2 and pass {option('scale', 'log2')}."
+    )
+
+
+def has_other_logs(adata: AnnData, layer: str | None) -> bool:
+    """Whether scanpy's record could speak of another of the object's matrices instead."""
+    known = (other[~np.isnan(other)] for other in _corners(adata, layer)[1])
+    return any((each % 1).any() and each.min() >= 0 and each.max() <= LARGEST_LOG for each in known)
+
+
+def _corners(adata: AnnData, layer: str | None) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
+    """A corner of the matrix under analysis, and of each different one that the user made."""
+    results = tuple(f"{key}_" for key, entry in adata.uns.items() if is_record(entry))
+    matrices = [
+        adata.X,
+        *(adata.layers[name] for name in adata.layers if name and not name.startswith(results)),
+    ]
+    own, *others = (
+        dense(matrix[CORNER]).astype(float)
+        for matrix in (adata.X if layer is None else adata.layers[layer], *matrices)
+        if matrix is not None and matrix.dtype.kind in "fiub"
+    )
+    return own, [other for other in others if not np.allclose(other, own, rtol=1e-5, equal_nan=True)]
+
+
+def _proportional(one: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
+    """Whether each row of one is a multiple of the other's."""
+    mine, theirs = (
+        values / np.fmax(values.sum(axis=1, keepdims=True), 1e-300)
+        for values in map(np.nan_to_num, (one, other))
+    )
+    return len(np.unique(other)) > 3 and bool(np.allclose(mine, theirs, rtol=1e-3, atol=1e-9))
 
 
 def _only(holds: Callable[[float], bool]) -> str | None:

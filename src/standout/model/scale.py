@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 LOG2_UNITS = {"log2": 1.0, "log": 1 / math.log(2), "log10": math.log2(10)}
 SCALES = (*LOG2_UNITS, "linear", "counts", "intensity", "ct")
+LARGEST_LOG = 45.0  # Above the log2 of any intensity, and the Ct of a well that rose.
 LAST_CYCLE = 40.0  # Each cycle doubles the product, so this minus Ct is log2 expression.
 
 Samples = NDArray[np.intp] | None
