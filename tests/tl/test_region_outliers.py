@@ -21,6 +21,12 @@ def test_null_pvalues_are_calibrated(design):
     assert_calibrated(adata.layers[f"{KEY}_pvalues"])
 
 
+def test_cases_are_calibrated_against_their_controls():
+    adata = cohort(20, 4, 3000, n_controls=8, correlation=0.7)
+    assert len(region_hits(adata, group="group", reference="control")) <= 3
+    assert_calibrated(adata.layers[f"{KEY}_pvalues"])
+
+
 @pytest.mark.parametrize("n_regions", [3, 20])
 def test_a_loss_in_one_region_is_unconfirmed_and_leaks_nowhere(n_regions):
     adata = cohort(12, n_regions, 3000, n_factors=3, correlation=0.7)

@@ -273,6 +273,18 @@ def test_a_control_group_reveals_what_all_cases_share():
     assert list(run(adata, group="group", reference="control")[:, 0]) == [0] * 10 + [1] * 10
 
 
+def test_bad_values_that_only_the_cases_have_are_learnt_from_them():
+    adata, rng = cohort(40, 2, 3000, n_controls=14, n_outliers=150, fold=8), np.random.default_rng(0)
+    clean = np.flatnonzero(~adata.layers["truth"].any(axis=0))[:200]
+    cases = rng.integers(14, 40, len(clean))
+    cube(adata)[cases, rng.integers(2, size=len(clean)), clean] += rng.choice([-4, 4], len(clean))
+    calls = run(adata, group="group", reference="control")
+    assert (
+        np.count_nonzero(calls[cases, clean]) <= 0.05 * np.count_nonzero(calls)
+        and calls.any(axis=0).sum() > 100
+    )
+
+
 def test_relatives_are_left_out_together():
     adata = cohort(12)
     adata.obs["family"] = np.maximum(adata.obs["subject"].cat.codes, 4)

@@ -40,11 +40,17 @@ class Placement(NamedTuple):
 
 
 def place(
-    values: Values, undetected: Mask | None, layout: Layout, reference: Fitted, share_of_genes: float
+    values: Values,
+    undetected: Mask | None,
+    layout: Layout,
+    reference: Fitted,
+    share_of_genes: float,
+    alone: bool,
 ) -> Placement:
     """From the genes that the reference's factors were learnt from, which are that share of all.
 
-    Only a named batch links two subjects.
+    Where each subject is judged `alone`, only a named batch links two. Otherwise they also show together how
+    often their single samples go wild, which may be more often than the members' do.
     """
     genes, shared, pools = reference.genes, reference.shared, reference.pools
     logs = shared.measurement.to_log(values)
@@ -72,8 +78,12 @@ def place(
     clear = pools.gene_weight.any(axis=0) & (pooled.precision > 0)
     squares = pooled.z(genes.correlation) ** 2 / genes.between.rest.variance.without()[0]
     of_subjects = learn_subject_noise(squares, clear, shared.usual_subject)
-    spikes = own_deviates(spikes_of(case), shared.spikes, layout) if shared.spikes.size else NOT_LEARNT
-    noise[:, 0] += 2 * np.log(wildness(held_out(case).t, found.seen, share_of_genes))
+    wild, spikes = wildness(held_out(case).t, found.seen, share_of_genes), NOT_LEARNT
+    if shared.spikes.size:
+        counted = spikes_of(case)
+        usual = shared.spikes if alone else np.maximum(shared.spikes, counted.rates(wild == 1))
+        spikes = own_deviates(counted, usual, layout)
+    noise[:, 0] += 2 * np.log(wild)
     return placement._replace(noise=Noise(noise, of_subjects, spikes))
 
 

@@ -73,7 +73,7 @@ def score_samples(case: Case, rows: HeldOut) -> Scores:
     that wide, and has those degrees of freedom in Satterthwaite's sum.
     """
     change, r, spread = case.evidence.residuals.change, case.genes.correlation, case.layout.subjects.spread
-    variance, df = case.genes.between.rest.without(case.evidence.own.rest)
+    variance, df = map(np.atleast_2d, case.genes.between.rest.without(case.evidence.own.rest))
     t = rows.t / spread(np.sqrt(1 + r * np.maximum(variance - 1, 0)))
     df = np.minimum(rows.df, 1 / ((1 - r**2) / rows.df + spread(r**2 / df)))
     return _signed(_tails(t, df), t, change.log2fc, change.observed, _informative(case))

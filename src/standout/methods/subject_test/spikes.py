@@ -25,6 +25,10 @@ class Spikes(NamedTuple):
     beyond: Values
     n: Values
 
+    def rates(self, rows: Mask | slice = slice(None)) -> Values:
+        """Of these rows together, at each of SIZES."""
+        return quotient(self.beyond[rows].sum(axis=0), self.n[rows].sum())
+
 
 def witnessed(cells: Cells, faint: Mask, layout: Layout) -> Mask:
     """The cells whose subject has another region that could bear them out."""
@@ -49,9 +53,7 @@ def count_spikes(t: Values, cells: Cells, pooled: Pooled, witnessed: Mask, layou
 
 def usual_rates(spikes: Spikes, df: Values) -> Values:
     """Regions x SIZES: the members' rates, or Student's on each region's `df` where that is more."""
-    return np.maximum(
-        quotient(spikes.beyond.sum(axis=0), spikes.n.sum()), special.stdtr(df, -np.abs(SIZES))
-    ).astype(np.float32)
+    return np.maximum(spikes.rates(), special.stdtr(df, -np.abs(SIZES))).astype(np.float32)
 
 
 def own_deviates(spikes: Spikes, usual: Values, layout: Layout) -> Values:

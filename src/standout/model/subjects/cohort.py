@@ -123,12 +123,13 @@ def _train(study: Study, data: Data, n_factors: int | None, exclude_flagged: boo
         study.panels.append(CohortPanel(model, Seats.of(layout, own), placed, judges_members=number < 0))
 
 
-def seat(study: Study, rows: Mask, data: Data, reference: Fitted, share_of_genes: float) -> Newcomers:
+def seat(
+    study: Study, rows: Mask, data: Data, reference: Fitted, share_of_genes: float, alone: bool = False
+) -> Newcomers:
     """Place these rows as newcomers, by the genes in `data`, and note their quality."""
     seats = Seats.of(study.layout, rows)
-    newcomers = Newcomers(
-        seats, place(*data.take(seats.rows), study.layout.keep(rows), reference, share_of_genes)
-    )
+    placement = place(*data.take(seats.rows), study.layout.keep(rows), reference, share_of_genes, alone)
+    newcomers = Newcomers(seats, placement)
     quality = check(newcomers.judged(data, reference)[1], share_of_genes)
     was_odd = study.checks["odd_sample"][seats.rows] if "odd_sample" in study.checks else False
     study.note(seats.rows, quality._replace(odd=quality.odd | was_odd))

@@ -70,7 +70,9 @@ def patient_study(
     check_levels(study, data, reference, positions[genes])
     with workers.one_blas_thread():
         share = len(genes) / np.count_nonzero(positions >= 0)
-        newcomers = seat(study, study.used, data, genes_of(reference.fitted, positions[genes]), share)
+        newcomers = seat(
+            study, study.used, data, genes_of(reference.fitted, positions[genes]), share, alone=True
+        )
     newcomers = check_noise(study, newcomers, reference)
     study.panels.append(SavedPanel(reference.fitted, newcomers))
     study.announce()
