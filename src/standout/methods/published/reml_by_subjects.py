@@ -94,7 +94,7 @@ def _fit(
                 total, spread = total + step, spread + step * step
             right[subject] = total
             fit[2] += size > 0
-        n_values, n_filled = counts.sum(), np.count_nonzero(counts)
+        n_values, n_filled = counts.sum(), int(np.count_nonzero(counts))
         status[gene] = fit_status(n_values, fit[2], n_filled, spread <= ROUNDING * squares)
         if status[gene] != Status.TESTED.value:
             continue

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.tissue_test.sides import best_gaps, middle
+from standout.methods.tissue_test.sides import Ladder, at_best_gap, ladder
 from standout.numerics.kernel import kernel
 
 # A group counts towards its own recurrence where its gap is this wide, in log2, and this unlikely.
@@ -18,14 +18,13 @@ Cells = NDArray[np.float32]
 
 
 class Gaps(NamedTuple):
-    """Tissues x genes, for the gap between each tissue and its `inner` neighbour; -1 if it has none.
+    """Tissues x genes, for the gap between each tissue and its neighbour towards the middle.
 
     `size` counts the tissues beyond the gap. `group` is a hash of them and their side, or 0 if the gap is not
     `WIDE`.
     """
 
     pvalues: Cells
-    inner: NDArray[np.int32]
     size: NDArray[np.int32]
     group: NDArray[np.uint64]
 
@@ -55,15 +54,15 @@ def gap_pvalues(
     tokens = np.random.default_rng(0).integers(2**63, size=(2, len(values)), dtype=np.uint64)
     gaps = Gaps(
         np.ones(values.shape, np.float32),
-        np.full(values.shape, -1, np.int32),
         np.ones(values.shape, np.int32),
         np.zeros(values.shape, np.uint64),
     )
-    _find_gaps(values, censored, grain, np.sqrt(prior), 2 * prior_df, weights, density, tokens, gaps)
+    order = ladder(values, weights)
+    _find_gaps(values, censored, grain, np.sqrt(prior), 2 * prior_df, order, density, tokens, gaps)
 
     tissues, genes = np.nonzero(gaps.pvalues < 1)
     own, k, group = (part[tissues, genes] for part in (gaps.pvalues, gaps.size, gaps.group))
-    n = np.count_nonzero(~np.isnan(values), axis=0)[genes]
+    n = order.counts[genes]
     factor = 2 * k / n * np.minimum(k * (k + 1.0), n)
     if (clear := (group > 0) & (own < UNLIKELY) & (k > 1)).any():
         _, which, counts = np.unique(group[clear], return_inverse=True, return_counts=True)
@@ -71,7 +70,7 @@ def gap_pvalues(
         chance = np.exp(np.maximum(gammaln(k + 1) + gammaln(n - k + 1) - gammaln(n + 1), -80))
         factor[clear] = 1 / (1 / factor[clear] + (counts[which] - 1) / len(which) / chance / 2)
     gaps.pvalues[tissues, genes] = np.clip(own * factor, SMALLEST_PVALUE, 1)
-    return np.take_along_axis(gaps.pvalues, best_gaps(gaps.pvalues, gaps.inner), axis=0)
+    return at_best_gap(gaps.pvalues, gaps.pvalues, order)
 
 
 @kernel
@@ -81,23 +80,21 @@ def _find_gaps(
     grain: Cells,
     prior_sd: NDArray[np.float64],
     prior_gaps: NDArray[np.float64],
-    weights: NDArray[np.float64],
+    order: Ladder,
     density: NDArray[np.float64],
     tokens: NDArray[np.uint64],
     gaps: Gaps,
 ) -> None:
     heights = np.zeros(len(values))
-    for gene in range(values.shape[1]):
-        own = values[:, gene].copy()
-        rising = np.argsort(own, kind="mergesort")[: np.count_nonzero(~np.isnan(own))]
-        n, total, others = len(rising), prior_gaps[gene] * prior_sd[gene], prior_gaps[gene] - 1
+    for gene, n in enumerate(order.counts):
+        own, rising, centre = values[:, gene], order.rising[gene], order.middle[gene]
+        total, others = prior_gaps[gene] * prior_sd[gene], prior_gaps[gene] - 1
         for place in range(1, n):
             heights[place] = 0.0
             if not censored[rising[place], gene]:  # Gaps between zeros are unknown.
                 heights[place] = n * density[round(place / n * (len(density) - 1))]
                 total += heights[place] * (own[rising[place]] - own[rising[place - 1]])
                 others += 1
-        centre = middle(rising, weights)
         for up in (0, 1):
             group = np.uint64(0)
             for size in range(1, (n - 1 - centre if up else centre) + 1):
@@ -105,7 +102,7 @@ def _find_gaps(
                 low, high = rising[place - 1], rising[place]
                 outer = high if up else low
                 group += tokens[up, outer]
-                gaps.inner[outer, gene], gaps.size[outer, gene] = low if up else high, size
+                gaps.size[outer, gene] = size
                 width = own[high] - own[low]
                 gap, rest = heights[place] * (width - grain[low, gene]), total - heights[place] * width
                 if gap * others > rest:

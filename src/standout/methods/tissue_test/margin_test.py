@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.methods.tissue_test.decision import Evidence
-from standout.methods.tissue_test.sides import best_gaps, middle
+from standout.methods.tissue_test.sides import Ladder, at_best_gap, ladder
 from standout.methods.tissue_test.tissue_means import TissueMeans
 from standout.numerics.fdr import adjust
 from standout.numerics.kernel import kernel
@@ -62,16 +62,15 @@ def compare(level: Cells, errors: Errors, weights: NDArray[np.float64], min_fold
     gaps = np.full((3, *level.shape), np.nan, np.float32)
     score, df, log2fc = gaps
     df[:] = 1
-    inner = np.full(level.shape, -1, np.int32)
-    _test_gaps(level, errors, weights, math.log2(min_fold), score, df, log2fc, inner)
+    order = ladder(level, weights)
+    _test_gaps(level, errors, order, math.log2(min_fold), score, df, log2fc)
     tail = two_sided(score, df) / 2
     pvalues = np.where(score > 0, tail, 1 - tail)
     # Only gaps wider than the margin can be called. Given that, twice their p-value is still a p-value.
     wide = score > 0
     n_tests = int(max(2 * wide.sum(), (~np.isnan(level)).any(axis=0).sum()))
     parting = np.where(wide, adjust(np.where(wide, pvalues, np.nan), n_tests=n_tests), np.float32(1))
-    best = best_gaps(pvalues, inner)
-    score, pvalues, qvalues = (np.take_along_axis(part, best, axis=0) for part in (score, pvalues, parting))
+    score, pvalues, qvalues = [at_best_gap(part, pvalues, order) for part in (score, pvalues, parting)]
     qvalues[np.isnan(pvalues)] = np.nan
     return Evidence(log2fc, np.maximum(score, 0) * np.sign(log2fc), pvalues, qvalues, parting)
 
@@ -97,23 +96,13 @@ def _pair(level: Cells, errors: Errors, gene: int, low: int, high: int, margin: 
 
 @kernel
 def _test_gaps(
-    level: Cells,
-    errors: Errors,
-    weights: NDArray[np.float64],
-    margin: float,
-    score: Cells,
-    df: Cells,
-    log2fc: Cells,
-    inner: NDArray[np.int32],
+    level: Cells, errors: Errors, order: Ladder, margin: float, score: Cells, df: Cells, log2fc: Cells
 ) -> None:
-    """Give each tissue its `inner` neighbour, and the weakest t of any pair across the gap to it."""
-    for gene in range(level.shape[1]):
-        values = level[:, gene].copy()
-        rising = np.argsort(values, kind="mergesort")[: np.count_nonzero(~np.isnan(values))]
-        n = len(rising)
+    """Give each tissue the weakest t of any pair across its gap."""
+    for gene, n in enumerate(order.counts):
         if not n:
             continue
-        centre = middle(rising, weights)
+        values, rising, centre = level[:, gene], order.rising[gene, :n], order.middle[gene]
         score[rising[centre], gene] = NO_GAP
         first, last = 0, n - 1
         for gap in range(1, n):
@@ -124,8 +113,8 @@ def _test_gaps(
                         t, pair_df = _pair(level, errors, gene, low, high, margin)
                         if t < weakest:
                             weakest, weakest_df = t, pair_df
-            outer, near = (rising[gap], rising[gap - 1]) if gap > centre else (rising[gap - 1], rising[gap])
-            score[outer, gene], df[outer, gene], inner[outer, gene] = weakest, weakest_df, near
+            outer = rising[gap if gap > centre else gap - 1]
+            score[outer, gene], df[outer, gene] = weakest, weakest_df
             if weakest > CLEAR_SCORE:
                 first, last = (first, min(last, gap - 1)) if gap > centre else (gap, last)
 

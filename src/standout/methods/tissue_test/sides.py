@@ -1,6 +1,6 @@
 """Which side of a gap is the selective one, and which gap speaks for a tissue."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,38 +28,54 @@ def distinctness(deviation: NDArray[Any]) -> NDArray[np.float64]:
     return weights
 
 
-@kernel
-def middle(rising: NDArray[np.intp], weights: NDArray[np.float64]) -> int:
-    """The place in `rising`, a gene's tissues from the lowest, that parts down calls from up calls.
+class Ladder(NamedTuple):
+    """Each gene's tissues from the lowest: genes x places, of which the first `counts` have values.
 
-    Above a gap, up to half of the tissues are called up. So are more, if by weight they are about half or
-    less, and leave two below. Otherwise those below the gap are called down.
+    The tissues above the place `middle` can be called up, and those below it down. A tissue's own gap is the
+    one to its neighbour towards the middle.
     """
-    n = len(rising)
-    total = above = 0.0
-    for tissue in rising:
-        total += weights[tissue]
-    for place in range(n - 1, 0, -1):
-        above += weights[rising[place]]
-        if 2 * place < n and (place < 2 or above > HEAVIEST_GROUP * total):
-            return place
-    return 0
+
+    rising: NDArray[np.intp]
+    counts: NDArray[np.intp]
+    middle: NDArray[np.intp]
+
+
+def ladder(values: NDArray[np.float32], weights: NDArray[np.float64]) -> Ladder:
+    """Above a gap, up to half of the tissues are called up.
+
+    So are more, if by weight they are about half or less, and leave two below. Otherwise those below the gap
+    are called down.
+    """
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    found = Ladder(np.argsort(values.T.copy(), kind="stable"), counts, np.zeros_like(counts))
+    _find_middles(found, weights)
+    return found
 
 
 @kernel
-def best_gaps(pvalues: NDArray[np.float32], inner: NDArray[np.int32]) -> NDArray[np.int32]:
-    """For each cell, the tissue with the smallest p-value on the way to the middle, by `inner` neighbours."""
-    best = np.full(inner.shape, -1, np.int32)
-    path = np.empty(len(inner), np.int32)
-    for gene in range(inner.shape[1]):
-        for start in range(len(inner)):
-            tissue, steps = start, 0
-            while tissue >= 0 and best[tissue, gene] < 0:
-                path[steps] = tissue
-                tissue, steps = inner[tissue, gene], steps + 1
-            found = best[tissue, gene] if tissue >= 0 else -1
-            for step in path[:steps][::-1]:
-                if found < 0 or not pvalues[found, gene] < pvalues[step, gene]:
-                    found = step
-                best[step, gene] = found
-    return best
+def _find_middles(found: Ladder, weights: NDArray[np.float64]) -> None:
+    rising, counts, middle = found
+    for gene, n in enumerate(counts):
+        total = above = 0.0
+        for place in range(n):
+            total += weights[rising[gene, place]]
+        for place in range(n - 1, 0, -1):
+            above += weights[rising[gene, place]]
+            if 2 * place < n and (place < 2 or above > HEAVIEST_GROUP * total):
+                middle[gene] = place
+                break
+
+
+@kernel
+def at_best_gap(values: NDArray[np.float32], pvalues: NDArray[np.float32], order: Ladder) -> NDArray[Any]:
+    """For each tissue, the value of the gap with the smallest p-value on its way to the middle."""
+    rising, counts, middle = order
+    found = values.copy()
+    for gene, n in enumerate(counts):
+        for step in (1, -1):
+            best = rising[gene, middle[gene]]
+            for place in range(middle[gene] + step, n if step > 0 else -1, step):
+                tissue = rising[gene, place]
+                best = best if pvalues[best, gene] < pvalues[tissue, gene] else tissue
+                found[tissue, gene] = values[best, gene]
+    return found

@@ -44,7 +44,6 @@ class Floor(NamedTuple):
     counted: bool
 
 
-@np.errstate(invalid="ignore")  # logaddexp2 warns of NaN.
 def compare(
     level: Cells,
     undetected: NDArray[np.bool_],
@@ -74,7 +73,7 @@ def compare(
     spread, excess = spread_noise.noisy_tissues(deviation, noise, gauges)
     noise.error[:] += excess[:, None]
     evened = noise.scores(deviation) * np.sqrt(np.maximum(noise.between, noise.usual), dtype=np.float32)
-    grain = np.logaddexp2(0, limit - np.maximum(level, limit))
+    grain = np.log2(1 + np.exp2(limit - np.maximum(level, limit)))
     beyond_gap = GAP_COST * gap_pvalues(
         evened, censored, grain, np.maximum(noise.prior, noise.usual), prior_df, weights
     )
@@ -94,11 +93,15 @@ def compare(
     score[missed], pvalues[missed] = 0, 1
 
     centre += base.level
-    damping = np.float32(floor.damping)
-    own = np.logaddexp2(level, damping)
-    log2fc = own - np.logaddexp2(centre, damping)
+    own = _damped(level, floor.damping)
+    log2fc = own - _damped(centre, floor.damping)
     qvalues = weighted_qvalues(pvalues, log2fc, base.level)
-    return Evidence(log2fc, score, pvalues, qvalues, _parting(own, np.sign(log2fc))), prior.df, spread
+    return Evidence(log2fc, score, pvalues, qvalues, _parting(own, log2fc, qvalues)), prior.df, spread
+
+
+def _damped(level: Cells, damping: float) -> Cells:
+    """log2(2^level + 2^damping), several times faster than `logaddexp2`."""
+    return np.maximum(level, damping) + np.log2(1 + np.exp2(-np.abs(level - damping)))
 
 
 @kernel
@@ -156,13 +159,16 @@ def _against_the_rest(
 
 
 @kernel
-def _parting(level: Cells, sign: Cells) -> Cells:
-    """0 where the next tissue towards the middle is `PARTING_LOG2` away, and otherwise 1."""
+def _parting(level: Cells, log2fc: Cells, qvalues: Cells) -> Cells:
+    """0 where the next tissue towards the middle is `PARTING_LOG2` away, in genes that can have a call."""
     parting = np.ones(level.shape, np.float32)
     for gene in range(level.shape[1]):
+        if not (qvalues[:, gene] < 1).any():
+            continue
         rising = np.argsort(level[:, gene])
         for place in range(1, len(rising)):
             low, high = rising[place - 1], rising[place]
             if level[high, gene] - level[low, gene] >= PARTING_LOG2:
-                parting[high if sign[low, gene] + sign[high, gene] > 0 else low, gene] = 0
+                is_up = np.sign(log2fc[low, gene]) + np.sign(log2fc[high, gene]) > 0
+                parting[high if is_up else low, gene] = 0
     return parting
