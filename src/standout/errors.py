@@ -65,6 +65,13 @@ def require_fdr(fdr: float) -> None:
     require(0 < fdr <= 1, f"fdr must be above 0 and at most 1, not {fdr}.")
 
 
+def require_count_or_share(name: str, value: float, things: str) -> None:
+    require(
+        0 <= value < 1 or (value >= 1 and float(value).is_integer()),
+        f"{name} must be a whole number of {things} or a share below 1, not {value}.",
+    )
+
+
 def require_choice(name: str, value: object, choices: Iterable[str]) -> None:
     """Raise unless `value` is one of the choices that the option `name` takes."""
     names = list(choices)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from standout.numerics.order import largest, sort_columns
+from standout.numerics.order import sort_columns
 
 
 def with_gaps(size):
@@ -28,10 +28,3 @@ def test_median_and_mad_skip_gaps(size):
     np.testing.assert_allclose(
         ordered.mad(ordered.median()), stats.median_abs_deviation(values, nan_policy="omit")
     )
-
-
-@pytest.mark.parametrize("count", [1, 4, 9])
-def test_the_largest_values_skip_gaps(count):
-    values = with_gaps(9)
-    falling = np.sort(np.where(np.isnan(values), -np.inf, values), axis=0)[::-1]
-    np.testing.assert_array_equal(largest(values, count), falling[:count])

@@ -133,7 +133,7 @@ class TestTemplateMatching:
 
 class TestGrellerTobin:
     def test_the_decision_function_gives_the_papers_table_4(self):
-        found = list(map(confidence, [0.55, 0.28, 0.28], [-6.26, -6.28, -4.90]))
+        found = confidence(np.array([0.55, 0.28, 0.28]), np.array([-6.26, -6.28, -4.90]))
         assert np.round(found, 2).tolist() == [0.33, 0.24, 0]
 
     def test_a_worked_example(self):

@@ -72,7 +72,6 @@ def title(name: str) -> str:
     return traits(name).title
 
 
-RECOMMENDED = method_names(lambda method: method.recommended)
 WITH_SWEEP = method_names(lambda method: method.sweep)
 WITH_RULE = method_names(lambda method: method.rule)
 WITH_CRITERION = method_names(lambda method: method.rule in ("aic", "bic"))

@@ -11,7 +11,6 @@ from standout._settings import log
 from standout.numerics.source_digest import source_digest
 
 STRIP = 256  # Genes whose running values fit the fastest cache together.
-TILE = 64  # Genes handled side by side, in SIMD lanes.
 REORDERED_SUMS = {"reassoc", "contract", "nsz"}
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])

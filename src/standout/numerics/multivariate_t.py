@@ -12,26 +12,13 @@ LARGEST_CORRELATION = 1 - 1e-12
 STEP = 0.16
 OFFSETS, WEIGHTS = np.sinh(STEP * np.arange(128)), STEP * np.cosh(STEP * np.arange(128))
 LOG_ROOT_2PI = math.log(2 * math.pi) / 2
-KNOTS_PER_UNIT = 32
-KNOTS = np.arange(-25, 9, 1 / KNOTS_PER_UNIT)
+FAR_TAIL = -25.0  # Below this, ln Phi comes from its asymptotic series.
 # The tanh-sinh rule on (0, 1), whose nodes crowd towards both ends.
 _TIMES = np.arange(-30, 31) / 12
 SHARES = 1 / (1 + np.exp(-np.pi * np.sinh(_TIMES)))
 SHARE_WEIGHTS = np.pi / 12 * np.cosh(_TIMES) * SHARES * (1 - SHARES)
 
 Floats = NDArray[np.float64]
-
-
-def _log_cdf_cubics() -> Floats:
-    """Hermite cubics from each knot to the next. They give ln Phi to 1e-9, several times faster than erfc."""
-    knots = np.append(KNOTS, KNOTS[-1] + 1 / KNOTS_PER_UNIT)
-    value = np.log([math.erfc(-knot / math.sqrt(2)) / 2 for knot in knots])
-    slope = np.exp(-knots * knots / 2 - LOG_ROOT_2PI - value) / KNOTS_PER_UNIT
-    rise, start, end = np.diff(value), slope[:-1], slope[1:]
-    return np.column_stack([value[:-1], start, 3 * rise - 2 * start - end, start + end - 2 * rise])
-
-
-CUBICS = _log_cdf_cubics()
 
 
 def joint_tail(thresholds: Floats, correlation: Floats, df: Floats) -> Floats:
@@ -145,12 +132,7 @@ def _log_independent_tail(cuts: Floats, copies: Floats, distinct: int, shift: fl
 
 @kernel
 def _log_normal_cdf(x: float) -> float:
-    if x >= KNOTS[-1]:
-        return 0.0
-    if x > KNOTS[0]:
-        position = (x - KNOTS[0]) * KNOTS_PER_UNIT
-        knot = int(position)
-        t = position - knot
-        return CUBICS[knot, 0] + t * (CUBICS[knot, 1] + t * (CUBICS[knot, 2] + t * CUBICS[knot, 3]))
+    if x > FAR_TAIL:
+        return math.log(math.erfc(-x / math.sqrt(2)) / 2)
     small = 1 / (x * x)
     return -x * x / 2 - LOG_ROOT_2PI + math.log((1 - small * (1 - 3 * small * (1 - 5 * small))) / -x)

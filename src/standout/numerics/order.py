@@ -58,11 +58,6 @@ def rank(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(np.isnan(scores), np.nan, (np.cumsum(copies) - (copies - 1) / 2)[position])
 
 
-def largest(values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
-    """The `count` largest values of each column, in falling order; -inf once they run out."""
-    return -np.sort(np.where(np.isnan(values), np.inf, -values), axis=0)[:count]
-
-
 @kernel
 def _mad(
     ordered: NDArray[np.float64],

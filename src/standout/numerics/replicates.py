@@ -43,9 +43,12 @@ class Replicates(NamedTuple):
     squares: NDArray[np.float64]
 
     def pooled(self) -> Pooled:
-        sums = np.zeros((5, self.counts.shape[1]))
-        _pool(*self, sums)
-        return Pooled(*sums[:4])
+        # Distances from one of the means are exactly 0 if all are equal.
+        steps = np.where(self.counts > 0, self.means - np.fmax.reduce(self.means), 0)
+        n_values = self.counts.sum(axis=0)
+        steps -= (self.counts * steps).sum(axis=0) / np.maximum(n_values, 1)
+        between = (self.counts * steps**2).sum(axis=0)
+        return Pooled(between, self.squares.sum(axis=0), np.sign(self.counts).sum(axis=0), n_values)
 
 
 def summarise(values: NDArray[Any], tissue: NDArray[np.intp], n_tissues: int) -> Replicates:
@@ -81,23 +84,3 @@ def _summarise(
             step = total[gene] / count[gene]
             squares[gene] -= step * total[gene] if count[gene] else 0.0
             total[gene] = origin[gene] + step
-
-
-@kernel
-def _pool(
-    counts: NDArray[np.float64],
-    means: NDArray[np.float64],
-    squares: NDArray[np.float64],
-    sums: NDArray[np.float64],
-) -> None:
-    between, within, n_tissues, n_values, centre = sums[0], sums[1], sums[2], sums[3], sums[4]
-    for tissue in range(len(counts)):
-        count, mean, square = counts[tissue], means[tissue], squares[tissue]
-        for gene in range(len(count)):
-            n, before = count[gene], n_values[gene]
-            step, share = mean[gene] - centre[gene] if n else 0.0, n / max(before + n, 1.0)
-            between[gene] += step * step * before * share
-            centre[gene] += step * share
-            within[gene] += square[gene]
-            n_tissues[gene] += min(n, 1.0)
-            n_values[gene] = before + n

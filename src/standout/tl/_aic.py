@@ -7,7 +7,7 @@ from anndata import AnnData
 from numpy.typing import NDArray
 
 from standout._docs import TISSUES, document
-from standout.errors import require
+from standout.errors import require, require_count_or_share
 from standout.methods.published import aic as aic_method
 from standout.methods.published import roku as roku_method
 from standout.model.design import tissues
@@ -170,10 +170,7 @@ def roku(
 
 
 def checked_setting(n_max: float, penalty: float) -> aic_method.Setting:
-    require(
-        0 <= n_max < 1 or (n_max >= 1 and float(n_max).is_integer()),
-        f"n_max must be a whole number of tissues or a share below 1, not {n_max}.",
-    )
+    require_count_or_share("n_max", n_max, "tissues")
     require(0 < penalty < math.inf, f"penalty must be a positive number, not {penalty}.")
     return aic_method.Setting(n_max, penalty)
 

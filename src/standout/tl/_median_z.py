@@ -8,7 +8,7 @@ from anndata import AnnData
 
 from standout._docs import SUBJECTS, document
 from standout._settings import log
-from standout.errors import listing, option, require
+from standout.errors import listing, option, require, require_count_or_share
 from standout.methods.comparators import median_z as method
 from standout.model.design import Cohort
 from standout.model.expression import Expression
@@ -79,10 +79,7 @@ def median_z(
     >>> so.get.hits(adata, "median_z")["gene"].is_unique
     True
     """
-    require(
-        0 <= n_factors < 1 or (n_factors >= 1 and float(n_factors).is_integer()),
-        f"n_factors must be a whole number of components or a share below 1, not {n_factors}.",
-    )
+    require_count_or_share("n_factors", n_factors, "components")
     require(threshold > 0, f"threshold must be positive, not {threshold}.")
     require(min_regions >= 1, f"min_regions must be 1 or more, not {min_regions}.")
     require(

@@ -4,7 +4,7 @@ import numpy as np
 from anndata import AnnData
 
 from standout._docs import TISSUES, document
-from standout.errors import UnsuitableDesignError, option, require, require_fdr
+from standout.errors import UnsuitableDesignError, option, require, require_count_or_share, require_fdr
 from standout.methods.comparators import anova as anova_method
 from standout.methods.comparators import tukey as tukey_method
 from standout.model.design import tissues
@@ -108,10 +108,7 @@ def tukey(
     >>> hits = so.get.hits(adata, "tukey")
     """
     require_fdr(fdr)
-    require(
-        0 <= exceptions < 1 or (exceptions >= 1 and float(exceptions).is_integer()),
-        f"exceptions must be a whole number of tissues or a share below 1, not {exceptions}.",
-    )
+    require_count_or_share("exceptions", exceptions, "tissues")
     units = _replicated_tissues(adata, region, "The Tukey-Kramer test")
     allowed = int(exceptions if exceptions >= 1 else round(exceptions * (len(units) - 1), 9))
     most = tukey_method.most_exceptions(len(units))

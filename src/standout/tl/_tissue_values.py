@@ -39,7 +39,8 @@ class Values(NamedTuple):
     def logs(self, block: Block) -> NDArray[np.float64]:
         """log2(x + limit), with x rescaled by the loading so that zero stays zero."""
         if not self.limits.general:
-            return block.log2_at_limits() - self.loading[:, None]
+            logs = block.log2_at_limits()
+            return np.subtract(logs, self.loading[:, None], out=logs)
         return np.log2(self.linear(block) * np.exp2(-self.loading)[:, None] + self.limits.general)
 
     def evened(self, expression: Expression, units: Grouping) -> "Values":

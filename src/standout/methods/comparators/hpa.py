@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from standout.numerics.kernel import kernel
 from standout.numerics.moments import Moments, moments
-from standout.numerics.order import largest
 from standout.numerics.status import FEWEST_VALUES, Status
 
 CATEGORIES = (
@@ -41,7 +40,7 @@ def categorise(x: NDArray[np.float64], fold: float, max_group: int, min_expressi
     Tissue enhanced: some tissues have at least `fold` times the mean of all.
     """
     gene = moments(x, linear=True)
-    top = largest(x, min(max_group + 1, len(x)))
+    top = -np.sort(np.where(np.isnan(x), np.inf, -x), axis=0)[: max_group + 1]  # Falling, with -inf for NaN.
     category, (lead, cut) = np.empty(x.shape[1], np.int8), np.empty((2, x.shape[1]))
     _sort_genes(top, gene, fold * SLACK, min_expression * SLACK, category, lead, cut)
     return Hpa((x >= cut).view(np.int8), category, lead, gene.highest, gene.status)

@@ -43,11 +43,10 @@ def covariances(values: Matrix, regions: list[slice], is_reference: Mask) -> tup
 
 
 def components(covariance: Matrix, n_factors: float) -> Matrix:
-    """The leading eigenvectors: `n_factors` or, below 1, that share of the subjects. Two are spared."""
+    """The leading eigenvectors: `n_factors` or, below 1, that share. Two dimensions are always left."""
     count = round(n_factors * len(covariance)) if n_factors < 1 else int(n_factors)
-    return np.linalg.eigh(covariance)[1][:, ::-1][
-        :, : max(min(count, len(covariance) - FEWEST_SUBJECTS), 0)
-    ].copy()
+    count = max(min(count, len(covariance) - FEWEST_SUBJECTS), 0)
+    return np.linalg.eigh(covariance).eigenvectors[:, ::-1][:, :count].copy()
 
 
 def median_z(
@@ -75,7 +74,7 @@ def median_z(
         np.maximum(most_values, standard.counts, out=most_values)
         if vectors.size:
             fitted = vectors @ (vectors.T @ _z(remaining, standard))
-            remaining, units = _subtract(remaining, standard, fitted), standard.sd
+            remaining, units = (remaining - standard.mean) / standard.sd - fitted, standard.sd
             standard = _standard(remaining, is_reference[rows])
         else:
             units = np.ones(values.shape[1])
@@ -119,26 +118,11 @@ def _standard(values: Matrix, is_reference: Mask) -> _Standard:
     return _Standard(gene.counts, gene.mean, np.where(usable, sd, np.nan))
 
 
-@kernel
 def _z(values: Matrix, standard: _Standard) -> Matrix:
     """With 0 where there is no z."""
-    _, mean, sd = standard
-    z = np.empty(values.shape)
-    for row in range(len(values)):
-        for gene in range(len(sd)):
-            score = (values[row, gene] - mean[gene]) / sd[gene]
-            z[row, gene] = score if score == score else 0.0
+    z = (values - standard.mean) / standard.sd
+    z[np.isnan(z)] = 0
     return z
-
-
-@kernel
-def _subtract(values: Matrix, standard: _Standard, fitted: Matrix) -> Matrix:
-    """z - `fitted`, in the place of `fitted`, with NaN where there is no z."""
-    _, mean, sd = standard
-    for row in range(len(values)):
-        for gene in range(len(sd)):
-            fitted[row, gene] = (values[row, gene] - mean[gene]) / sd[gene] - fitted[row, gene]
-    return fitted
 
 
 @kernel

@@ -22,20 +22,12 @@ def statistic(tail: Tail, members: Members) -> NDArray[np.float64]:
 
 def cutoff(tail: Tail, members: Members) -> NDArray[np.float64]:
     """For each gene, the value above which a case is an outlier."""
-    cutoffs = np.empty(len(tail.values))
-    _fences(tail.values, cutoffs)
-    return cutoffs
-
-
-@kernel
-def _fences(values: NDArray[np.float64], fences: NDArray[np.float64]) -> None:
-    last = values.shape[1] - 1
-    place, fraction = last // 4, last % 4 / 4
-    for gene in range(len(values)):
-        falling = values[gene]
-        upper = falling[place] + fraction * (falling[place + 1] - falling[place])
-        lower = falling[last - place] + fraction * (falling[last - place - 1] - falling[last - place])
-        fences[gene] = 2 * upper - lower + TIE
+    place, quarters = divmod(tail.values.shape[1] - 1, 4)
+    upper, lower = (
+        inward[:, place] + quarters / 4 * (inward[:, place + 1] - inward[:, place])
+        for inward in (tail.values, tail.values[:, ::-1])
+    )
+    return 2 * upper - lower + TIE
 
 
 @kernel

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.numerics.kernel import kernel, summing_kernel
+from standout.numerics.kernel import kernel
 
 CHUNK_VALUES = 2**16  # Genes x arrangements scored at a time, so that they stay in cache.
 TIE = 1e-9  # Statistics this close differ by rounding alone.
@@ -71,7 +71,7 @@ class PermutationTest:
         for genes, observed, null in self._scored(values, tested):
             tails[:, genes] = observed
             if null.shape[1] > 1:
-                pvalues[genes] = _share_reaching_first(null)
+                pvalues[genes] = np.count_nonzero(null >= null[:, :1] - TIE, axis=1) / null.shape[1]
         return Scores(tails, pvalues)
 
     def pool(
@@ -193,17 +193,6 @@ def _value_at(
         for column in range(n_columns):
             above = ordered[first[column]]
             out[column] = above + fraction * (ordered[second[column]] - above)
-
-
-@summing_kernel
-def _share_reaching_first(null: NDArray[np.float64]) -> NDArray[np.float64]:
-    shares = np.empty(len(null))
-    for gene in range(len(null)):
-        reached, observed = 0, null[gene, 0] - TIE
-        for column in range(null.shape[1]):
-            reached += null[gene, column] >= observed
-        shares[gene] = reached / null.shape[1]
-    return shares
 
 
 @kernel

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.numerics.entropy import NEGLIGIBLE, entropy
-from standout.numerics.kernel import kernel
 from standout.numerics.moments import moments
 from standout.numerics.status import FEWEST_VALUES
 
@@ -27,16 +26,5 @@ def schug(x: NDArray[np.float64]) -> Schug:
     gene = moments(x, linear=True)
     bits, logs = entropy(x, gene.counts)
     bits[(gene.counts < FEWEST_VALUES) | (gene.total == 0)] = np.nan
-    q = np.empty(x.shape, np.float32)
-    _categorical(x, logs, bits + np.log2(np.fmax(gene.total, NEGLIGIBLE)), q)
-    return Schug(bits, q, gene.peak, gene.status)
-
-
-@kernel
-def _categorical(
-    x: NDArray[np.float64], logs: NDArray[np.float64], ceiling: NDArray[np.float64], q: NDArray[np.float32]
-) -> None:
-    for row in range(len(x)):
-        for gene in range(len(ceiling)):
-            value = x[row, gene]
-            q[row, gene] = ceiling[gene] - (logs[row, gene] if value > 0 else value - np.inf)
+    q = bits + np.log2(np.fmax(gene.total, NEGLIGIBLE)) - np.where(x > 0, logs, x - np.inf)
+    return Schug(bits, q.astype(np.float32), gene.peak, gene.status)

@@ -65,9 +65,8 @@ def outliers(
     """
     (calls,) = sweep(values, ordered, criterion, [setting])
     status = ordered.status()
-    mean, kept = np.zeros((2, len(status)))
-    _add_kept(values, calls, mean, kept)
-    mean /= np.where(status == Status.TESTED, kept, np.nan)
+    kept = (calls == 0) & ~np.isnan(values)
+    mean = np.where(kept, values, 0).sum(axis=0) / np.where(status == Status.TESTED, kept.sum(axis=0), np.nan)
     log2fc = np.subtract(values, mean, out=np.empty(values.shape, np.float32))
     return Outliers(calls, log2fc, status)
 
@@ -153,18 +152,3 @@ def _choose(
             best[gene] = score if wins else best[gene]
             first[gene] = low if wins else first[gene]
             length[gene] = n if wins else length[gene]
-
-
-@kernel
-def _add_kept(
-    values: NDArray[np.float64],
-    calls: NDArray[np.int8],
-    total: NDArray[np.float64],
-    count: NDArray[np.float64],
-) -> None:
-    for row in range(len(values)):
-        for gene in range(len(total)):
-            value = values[row, gene]
-            kept = (calls[row, gene] == 0) & (value == value)
-            total[gene] += value if kept else 0.0
-            count[gene] += kept

@@ -11,6 +11,7 @@ from standout.methods.published.reml_by_subjects import fit_by_subjects
 from standout.methods.published.reml_likelihood import Floats
 
 FEW_REGIONS = 12  # Up to here, looking at the gaps takes about as long as the fit.
+MANY_REGIONS = 400  # Beyond this, regions^3 sums take too much room, even where there are no gaps.
 USUAL_GENES = 10_000  # About so many share the reduction of a study's design, over all blocks.
 
 
@@ -58,7 +59,9 @@ def _quicker_by_subjects(
 ) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_] | None]]:
     """Sets of genes, each with its subjects x regions that have values; None if each gene has its own."""
     n_subjects, n_regions, _ = cube.shape
-    if n_regions <= FEW_REGIONS or n_subjects <= 2 or (seen := ~np.isnan(cube)).all():
+    if n_regions <= FEW_REGIONS or n_subjects < 2:
+        return
+    if (seen := ~np.isnan(cube)).all() and n_regions <= MANY_REGIONS:
         return
     # Rough times for one gene, in a common unit.
     by_regions = 10 * n_regions**3 + n_subjects * n_regions**2

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.numerics.entropy import entropy
-from standout.numerics.kernel import kernel
 from standout.numerics.order import Sorted
 from standout.numerics.status import FEWEST_VALUES
 
@@ -33,23 +32,8 @@ def modified_entropy(ordered: Sorted) -> tuple[NDArray[np.float64], NDArray[np.f
     T = sum(w x) / sum(w), with w = (1 - u^2)^2 for |u| < 1 and u = (x - median) / (5 MAD + 0.0001).
     """
     median = ordered.median()
-    shift, weight = np.zeros((2, len(median)))
-    _weigh(ordered.values, median, 1 / (BIWEIGHT_C * ordered.mad(median) + BIWEIGHT_EPSILON), shift, weight)
-    biweight = median + shift / np.where(weight > 0, weight, 1)
+    deviation = ordered.values - median
+    weights = np.fmax(1 - (deviation / (BIWEIGHT_C * ordered.mad(median) + BIWEIGHT_EPSILON)) ** 2, 0) ** 2
+    total = weights.sum(axis=0)
+    biweight = median + (weights * deviation).sum(axis=0, where=weights > 0) / np.where(total > 0, total, 1)
     return entropy(ordered.values, ordered.counts, biweight).bits, biweight
-
-
-@kernel
-def _weigh(
-    values: NDArray[np.float64],
-    median: NDArray[np.float64],
-    inverse_reach: NDArray[np.float64],
-    shift: NDArray[np.float64],
-    weight: NDArray[np.float64],
-) -> None:
-    for row in range(len(values)):
-        for gene in range(len(median)):
-            deviation = values[row, gene] - median[gene]
-            nearness = 1 - (deviation * inverse_reach[gene]) ** 2
-            weight[gene] += nearness * nearness if nearness > 0 else 0.0
-            shift[gene] += nearness * nearness * deviation if nearness > 0 else 0.0

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.numerics.kernel import TILE, kernel
+from standout.numerics.kernel import kernel
 
+TILE = 64  # Genes handled side by side, in SIMD lanes.
 ROUNDING = 1e-11  # Runs whose spreads are this close, in relative terms, are tied.
 
 

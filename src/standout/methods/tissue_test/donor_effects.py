@@ -45,7 +45,7 @@ class DonorDesign:
 
     def fit(self, values: NDArray[np.float64]) -> DonorEffects:
         plain = summarise(values, self.tissue, self.n_tissues)
-        df = plain.pooled().df
+        df = np.maximum(plain.counts - 1, 0).sum(axis=0)
         residuals = self._residuals(values, plain)
         totals = group_mean(residuals, self.donor, self.n_donors) * np.bincount(self.donor)[:, None]
         projected = self.basis.T @ totals
