@@ -1,7 +1,8 @@
 """Time whole jobs, and print Markdown tables: python scripts/benchmark.py [--quick] [PART ...]
 
 Needs Linux or macOS, and a byte-compiled environment such as pip makes. A peer that is not installed is left
-out. The parts gtex and cells run only when named: they need Linux, the [dask] extra and 30 GB in TMPDIR.
+out; OutSingle is found through PYTHONPATH. The parts gtex and cells run only when named: they need
+Linux, the [dask] extra and 30 GB in TMPDIR.
 """
 
 import argparse

@@ -12,12 +12,12 @@ from scipy import sparse
 
 import standout as so
 
+TITLE = "Single cells"
 N_CELLS, DENSITY, N_DONORS, N_TYPES = 1_000_000, 0.05, 100, 20
 CELLS_AT_ONCE = 5000
 JOB = """
 import sys, standout as so
 so.write(so.pp.pseudobulk(so.read(sys.argv[1], backed=True)), sys.argv[2])
-TITLE = "Single cells"
 """
 
 

@@ -16,9 +16,9 @@ from standout.model.registry import METHODS
 
 TITLE = "Beside other tools"
 HERE = Path(__file__).parent
-IN_PYTHON = {"tspex": "tspex", "OutSingle": "scipy"}
+IN_PYTHON = {"tspex": "tspex", "OutSingle": "optht_svd_zs", "formulas": "scipy"}
 TITLES = {
-    "OutSingle": "OutSingle, in NumPy from its formulas",
+    "formulas": "OutSingle's formulas in NumPy",
     "limma::treat": "limma, each tissue against each",
     "limma::duplicateCorrelation": "limma",
 }
@@ -31,9 +31,9 @@ def _jobs(effort: Effort) -> Iterator[tuple[str, AnnData, dict[str, int | None]]
         counts = cohort(
             n_subjects=n_subjects, n_regions=1, n_genes=effort.genes(12_000), n_factors=3, counts=True
         )
-        yield "subject_outliers", counts, {"saseR": None, "OutSingle": None}
+        yield "subject_outliers", counts, dict.fromkeys(("saseR", "OutSingle", "formulas"))
     counts = cohort(n_subjects=200, n_regions=5, n_genes=effort.genes(15_000), n_factors=3, counts=True)
-    yield "subject_outliers", counts, {"OutSingle": None}
+    yield "subject_outliers", counts, {"formulas": None}
     for n_tissues, n_replicates in ((4, 4), (30, 6)):
         replicated = panel(n_tissues=n_tissues, n_replicates=n_replicates, n_genes=effort.genes(20_000))
         yield "tissue_outliers", replicated, {"limma::treat": None}

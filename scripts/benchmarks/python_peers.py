@@ -1,6 +1,7 @@
 """One job of a peer in Python, run as those of peers.R are: python python_peers.py PEER N_GENES"""
 
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,20 @@ def tspex() -> Job:
 
 
 def outsingle() -> Job:
+    """Its own two scripts, from a clone on PYTHONPATH. They work only from file to file."""
+    import fast_zscore_estimation
+    import optht_svd_zs
+
+    def scores(values: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+        with tempfile.TemporaryDirectory() as folder:
+            values.rename_axis(None).to_csv(counts := f"{folder}/counts.csv", sep="\t")
+            return pd.read_csv(optht_svd_zs.process(fast_zscore_estimation.run(counts)), sep="\t", nrows=1)
+
+    return scores
+
+
+def formulas() -> Job:
+    """OutSingle's statistic with nothing around it: about the least that any such caller must compute."""
     sys.path.append(str(Path(__file__).parents[1]))
     from anndata import AnnData
     from scipy.stats import false_discovery_control
@@ -30,7 +45,7 @@ def outsingle() -> Job:
 
 
 if __name__ == "__main__":
-    job = {"tspex": tspex, "OutSingle": outsingle}[sys.argv[1]]()
+    job = {"tspex": tspex, "OutSingle": outsingle, "formulas": formulas}[sys.argv[1]]()
     values, samples = (pd.read_csv(f"{name}.tsv", sep="\t", index_col=0) for name in ("values", "samples"))
     start = time.perf_counter()
     found = job(values.head(int(sys.argv[2])), samples)

@@ -21,6 +21,7 @@ from standout.numerics.status import Status
 
 KINDS = ("private", "segment", "recurrent", "programme")  # In the order of the hits.
 BASES = ("candidate", "genome-wide")
+EXPRESSED_READS = 16
 DIRECTIONS = np.array(["", "up", "down"], object)
 
 
@@ -135,11 +136,11 @@ def _supporting_regions(
 
 
 def _typical(values: Values, observed: Values, study: Study) -> float:
-    """The median over genes, without those near zero, which would dominate it in RNA-seq."""
-    level = np.fmax.reduce(observed)
-    expressed = level > np.log2(
-        16 if study.expression.scale.name == "counts" else 2 * study.reader.offset or 1e-30
+    """The median over genes, without those near zero in most subjects, which would dominate it in RNA-seq."""
+    least = np.log2(
+        EXPRESSED_READS if study.expression.scale.name == "counts" else 2 * study.reader.offset or 1e-30
     )
+    expressed = np.count_nonzero(observed > least, axis=0) > np.count_nonzero(~np.isnan(observed), axis=0) / 2
     chosen = pd.Series(values[expressed] if expressed.any() else values).dropna()
     return float(chosen.median()) if len(chosen) else np.nan
 

@@ -70,12 +70,12 @@ def score_samples(case: Case, rows: HeldOut) -> Scores:
 
     A region's variance borrows from the others and leaves suspects out, which is sound only for noise. The
     share r that regions have in common is known no better than the subjects' variance, so it is at least
-    that wide, and has those degrees of freedom in Satterthwaite's sum.
+    that wide, and has those degrees of freedom.
     """
     change, r, spread = case.evidence.residuals.change, case.genes.correlation, case.layout.subjects.spread
     variance, df = map(np.atleast_2d, case.genes.between.rest.without(case.evidence.own.rest))
     t = rows.t / spread(np.sqrt(1 + r * np.maximum(variance - 1, 0)))
-    df = np.minimum(rows.df, 1 / ((1 - r**2) / rows.df + spread(r**2 / df)))
+    df = np.minimum(rows.df, 1 / ((1 - r) / rows.df + spread(r / df)))
     return _signed(_tails(t, df), t, change.log2fc, change.observed, _informative(case))
 
 

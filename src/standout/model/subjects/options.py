@@ -19,7 +19,7 @@ PARAMETERS = {
     ),
     "covariates": (
         "Columns of `obs` to allow for in each region: numbers as a line, anything else as categories. "
-        "The `source` of joined inputs is added, unless this is an empty list."
+        "The `source` of joined inputs is added in a cohort's own test, unless this is an empty list."
     ),
     "n_factors": "The hidden factors to remove. By default the data decide.",
     "family": (
