@@ -21,6 +21,7 @@ TABLES = (
     real.with_controls,
     real.unscrambled,
     simulated.null,
+    simulated.null_in_regions,
     simulated.counts,
     real.skin,
     simulated.hard_cases,

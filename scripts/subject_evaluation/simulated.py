@@ -1,5 +1,6 @@
 """The subject test on simulated cohorts. Each table yields its rows."""
 
+import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -75,15 +76,25 @@ def null_designs() -> Iterator[tuple[str, Callable, dict[str, str]]]:
 
 def null(seeds: range) -> Iterator[Row]:
     """Cohorts without outliers"""
-    for name, make, options in null_designs():
+    return _without_outliers(KEY, null_designs(), seeds)
+
+
+def null_in_regions(seeds: range) -> Iterator[Row]:
+    """The same for the test of single regions"""
+    designs = (design for design in null_designs() if not re.search(r"x 1\b", design[0]))
+    return _without_outliers("region_outliers", designs, seeds)
+
+
+def _without_outliers(key: str, designs: Iterator[tuple], seeds: range) -> Iterator[Row]:
+    for name, make, options in designs:
         below, n_tests, calls = np.zeros(len(LEVELS)), 0, []
         while n_tests < NULL_TESTS * len(seeds) / (100 if name.endswith("25 genes") else 1):
             adata = make(seeds.start + len(calls))
-            so.tl.subject_outliers(adata, **options)
-            pvalues = so.get.pvalues(adata, KEY).to_numpy()
+            getattr(so.tl, key)(adata, **options)
+            pvalues = so.get.pvalues(adata, key).to_numpy()
             below += [np.count_nonzero(pvalues < level) for level in LEVELS]
             n_tests += np.count_nonzero(~np.isnan(pvalues))
-            calls.append(len(so.get.hits(adata, KEY)))
+            calls.append(len(so.get.hits(adata, key)))
         ratios = {
             f"p < {level:.0e}": f"{n / n_tests / level:.2f}" if n_tests * level > 9 else ""
             for level, n in zip(LEVELS, below, strict=True)

@@ -14,6 +14,8 @@ NOT_LEARNT = np.zeros(0, np.float32)
 
 def quotient(top: Any, bottom: Any) -> Values:
     """Zero where the denominator is not positive."""
+    if np.min(bottom, initial=1) > 0:  # Looking is the faster step.
+        return top / bottom
     return top / np.where(bottom > 0, bottom, np.float32(np.inf))
 
 

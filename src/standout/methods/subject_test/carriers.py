@@ -6,6 +6,9 @@ import numpy as np
 from scipy.special import betaln
 
 from standout.methods.subject_test.arrays import Values
+from standout.numerics.kernel import kernel
+
+LEAST_SHARE = 1e-30  # Stands in for zero.
 
 
 class Rule(NamedTuple):
@@ -32,40 +35,48 @@ def log_chance(n: Values, k: Values, rest_share: Values, df: Values) -> Values:
     sum of squares, on `df` degrees of freedom: C(n, k) rest_share^(df / 2).
     """
     log_choose = -np.log(n + 1) - betaln(np.maximum(n - k, 0) + 1, k + 1)
-    return log_choose + df / 2 * np.log(np.maximum(rest_share, 1e-30))
+    return log_choose + df / 2 * np.log(np.maximum(rest_share, LEAST_SHARE))
 
 
 def apart(squares: Values, n: Values, df: Values, prior: Values, prior_df: Values, rule: Rule) -> Group:
-    """For each gene the largest group of the k largest `squares` that a gap parts from the rest, and that
-    is unlikely.
+    """For each gene, the most of its largest `squares` that a gap parts from the rest, beyond chance.
 
     `squares` are subjects x genes, zero for all but `n` subjects, and have `df` degrees of freedom.
     The rest's variance is drawn towards `prior`.
     """
-    most = max(int(len(squares) * rule.share), 1)
-    ordered = np.sort(np.ascontiguousarray(squares.T), axis=1)
-    largest = np.ascontiguousarray(ordered[:, : -most - 2 : -1].T)
-    share = df / np.maximum(n, 1)  # Of a degree of freedom, for each square.
-    rest = np.cumsum(largest[:0:-1], axis=0)[::-1] + ordered[:, : -most - 1].sum(axis=1)
-    rest = rest * share + prior * prior_df
-    k = np.arange(1, len(rest) + 1, dtype=np.float32)[:, None]
-    rest_df = df - k + prior_df
-    distance = np.sqrt(largest)
-    possible = (distance[:-1] - distance[1:]) ** 2 * rest_df > rule.gap**2 * rest
-    possible &= largest[:-1] * rest_df > rule.distance**2 * rest
-    possible &= (k <= np.maximum(n * rule.share, 1)) & (rest_df > 0)
+    ordered = np.array(squares.T, np.float32, order="C")
+    ordered.sort(axis=1)
+    most = np.maximum(n * rule.share, 1)
+    each = df / np.maximum(n, 1)  # Of a degree of freedom, for each square.
+    per_gene = np.array(np.broadcast_arrays(most, each, prior * prior_df, df + prior_df), np.float32)
+    shares = np.zeros((len(ordered), min(int(per_gene[0].max(initial=1)), len(squares) - 1)), np.float32)
+    _rest_shares(ordered, per_gene, np.float32(rule.gap), np.float32(rule.distance), shares)
 
-    genes = np.flatnonzero(possible.any(axis=0))
-    size, found = np.zeros((2, squares.shape[1]), np.float32)
-    edge = np.full_like(size, np.inf)
-    places, columns = np.nonzero(possible[:, genes])
-    cells = places, genes[columns]
-    chances = np.zeros((len(rest), len(genes)), np.float32)
-    rest_share = rest[cells] / (rest[cells] + (places + 1) * largest[cells])
-    chances[places, columns] = log_chance(n[cells[1]], places + 1, rest_share, rest_df[cells])
+    genes, k = np.divmod(np.flatnonzero(shares > 0), max(shares.shape[1], 1))
+    chances = log_chance(n[genes], k + 1, shares[genes, k], per_gene[3, genes] - k - 1)
     unlikely = chances < np.log(rule.chance)
-    some = unlikely.any(axis=0)
-    genes, last = genes[some], len(rest) - 1 - unlikely[::-1, some].argmax(axis=0)
-    size[genes], found[genes] = last + 1, chances.min(axis=0)[some]
-    edge[genes] = ((distance[last, genes] + distance[last + 1, genes]) / 2) ** 2
-    return Group(edge, size, found)
+    size, least = np.zeros((2, len(ordered)), np.float32)
+    np.maximum.at(size, genes[unlikely], k[unlikely] + 1)
+    np.minimum.at(least, genes[unlikely], chances[unlikely])
+    edge, genes = np.full_like(size, np.inf), np.flatnonzero(size)
+    nearest = -size[genes].astype(np.intp)
+    edge[genes] = ((np.sqrt(ordered[genes, nearest]) + np.sqrt(ordered[genes, nearest - 1])) / 2) ** 2
+    return Group(edge, size, least)
+
+
+@kernel
+def _rest_shares(
+    ordered: Values, per_gene: Values, gap: np.float32, distance: np.float32, shares: Values
+) -> None:
+    """Genes x k, from 1: the rest's share of the sum of squares, where the k largest stand apart."""
+    for gene in range(len(ordered)):
+        most, each, borrowed, df = per_gene[0, gene], per_gene[1, gene], per_gene[2, gene], per_gene[3, gene]
+        total = 0.0
+        for place in range(1, ordered.shape[1]):
+            k, inner, outer = ordered.shape[1] - place, ordered[gene, place - 1], ordered[gene, place]
+            total += inner
+            if k <= most and k < df:
+                rest = total * each + borrowed
+                is_far = outer * (df - k) > distance**2 * rest
+                if is_far and (np.sqrt(outer) - np.sqrt(inner)) ** 2 * (df - k) > gap**2 * rest:
+                    shares[gene, k - 1] = max(rest / (rest + k * outer), LEAST_SHARE)

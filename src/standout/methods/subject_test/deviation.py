@@ -49,10 +49,12 @@ def symmetric(found: Change, rough: Values, measurement: Measurement) -> Values:
     """
     if not measurement.counts:
         return _uncounted(found, rough, measurement)
-    power = np.where(found.log2fc < 0, np.float32(measurement.skew), np.float32(measurement.skew / 2))
-    return _with_counting(
-        _box_cox(found.log2fc, power + LEAST_POWER) if measurement.skew else found.log2fc, found, rough
-    )
+    own = found.log2fc
+    if measurement.skew:
+        own = _box_cox(
+            own, np.float32(measurement.skew / 2) * (1 + (own < 0).view(np.int8)) + np.float32(LEAST_POWER)
+        )
+    return _with_counting(own, found, rough)
 
 
 def _with_counting(own: Values, found: Change, rough: Values) -> Values:
