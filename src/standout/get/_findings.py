@@ -141,16 +141,11 @@ def sex(adata: AnnData, key: str = "subject_outliers") -> pd.DataFrame:
     """
     _subject_test(adata, key)
     table = samples(adata, key).reindex(columns=["subject", "sex", "sex_finding"], fill_value="").astype(str)
-    table["sample"] = table.index.where(table["sex_finding"] != "", "")
-
-    def distinct(texts: pd.Series) -> str:
-        return "; ".join(dict.fromkeys(part for text in texts for part in text.split("; ") if part))
-
-    return table.groupby("subject").agg(
-        sex=("sex", "first"),
-        finding=("sex_finding", distinct),
-        samples=("sample", lambda names: ", ".join(filter(None, names))),
-    )
+    found = table.groupby("subject")[["sex"]].first().assign(finding="", samples="")
+    for subject, own in table[table["sex_finding"] != ""].groupby("subject"):
+        phrases = dict.fromkeys("; ".join(own["sex_finding"]).split("; "))
+        found.loc[subject, ["finding", "samples"]] = "; ".join(phrases), ", ".join(own.index)
+    return found
 
 
 def comparison(adata: AnnData) -> dict[str, Any]:

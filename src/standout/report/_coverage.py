@@ -1,5 +1,7 @@
 """What a result tested, and why it left out the rest."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -35,7 +37,7 @@ class Coverage:
             return 0
         return int(np.count_nonzero(self.by_gene) * np.count_nonzero(self.by_unit) - self.by_unit.sum())
 
-    @property
+    @functools.cached_property
     def untested_units(self) -> dict[str, str]:
         """The subjects or tissues in which no gene could be called, each with the cause."""
         if "dropped" in self._samples:
@@ -43,9 +45,10 @@ class Coverage:
             return dict.fromkeys(dropped, "it has so many outliers that this method's rule sets it aside")
         if self.by_unit is None:
             return {}
-        causes = self.left_out.groupby(self._samples[self._unit].array, observed=True).unique()
+        units = self._samples[self._unit].array
         return {
-            label: "; ".join(filter(None, causes[label])) or "it has no value that the test could use"
+            label: "; ".join(filter(None, self.left_out[units == label].unique()))
+            or "it has no value that the test could use"
             for label in self.by_unit.index[self.by_unit == 0]
         }
 
@@ -64,10 +67,10 @@ class Coverage:
         """The regions that each subject lacks, for the subjects that lack any."""
         if self._unit != "subject":
             return {}
-        present = pd.crosstab(self._samples["subject"].array, self._samples["region"].array) > 0
-        regions = present.columns.to_numpy()
+        subjects, regions = (self._samples[role].cat for role in ("subject", "region"))
+        lacks = np.ones((len(subjects.categories), len(regions.categories)), bool)
+        lacks[subjects.codes, regions.codes] = False
+        names = regions.categories.to_numpy()
         return {
-            subject: regions[~has].tolist()
-            for subject, has in zip(present.index, present.to_numpy(), strict=True)
-            if not has.all()
+            subjects.categories[row]: names[lacks[row]].tolist() for row in np.flatnonzero(lacks.any(axis=1))
         }
