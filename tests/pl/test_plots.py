@@ -70,6 +70,16 @@ def test_profile_draws_every_subject_and_labels_the_outliers(flu):
     assert set(texts(so.pl.profile(flu, "GSTT1", highlight="flu001"))) == CARRIERS | {"flu001"}
 
 
+def test_a_sample_that_was_left_out_is_a_cross_and_no_part_of_its_subjects_level():
+    adata = so.datasets.simulate(n_subjects=15, n_regions=3, n_genes=300, n_outliers=0)
+    adata.X[0] += np.random.default_rng(0).normal(0, 3, adata.n_vars)
+    adata.X[0, 0] = 30
+    so.tl.subject_outliers(adata, scale="log2")
+    crosses = [line for line in so.pl.profile(adata, adata.var_names[0]).lines if line.get_marker() == "x"]
+    assert [list(line.get_ydata()) for line in crosses] == [[30]]
+    assert np.vstack(points(so.pl.expected(adata, adata.var_names[0]))).max() <= adata.X[1:, 0].max() + 1
+
+
 def test_a_symbol_with_several_probes_shows_the_one_with_calls(flu):
     renamed = flu.copy()
     renamed.var["symbol"] = np.where(flu.var_names.isin(["GSTT1", flu.var_names[0]]), "SHARED", "other")
@@ -91,12 +101,14 @@ def test_expected_puts_outliers_their_fold_change_below_the_diagonal(flu):
     assert set(texts(ax)) == CARRIERS
 
 
-def test_volcano_shows_one_region_of_a_subject():
+def test_plots_show_one_region_of_a_subject():
     adata = so.datasets.simulate(n_subjects=12, n_regions=3, n_genes=200)
     subject, region = adata.obs[["subject", "region"]].iloc[4]
     adata.X[4, 7] += 8
     so.tl.region_outliers(adata, scale="log2")
     assert adata.var_names[7] in texts(so.pl.volcano(adata, subject, region=region))
+    (trace,) = [line for line in so.pl.profile(adata, adata.var_names[7]).lines if line.get_marker() == "^"]
+    assert trace.get_markevery() == [name == region for name in adata.obs["region"].cat.categories]
     with pytest.raises(so.StandoutError, match=f"Pass region= one of .*{region}"):
         so.pl.volcano(adata, subject)
     with pytest.raises(so.StandoutError, match="no 'nobody' in the object"):

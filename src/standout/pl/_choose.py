@@ -56,7 +56,8 @@ def gene(adata: AnnData, about: get.Description, name: str) -> Gene:
 
 
 def log2_values(adata: AnnData, about: get.Description, chosen: Gene) -> pd.DataFrame:
-    """The table of `get.samples` with the gene's `value`, for the samples that have one."""
+    """The rows of `get.samples` that have the gene's `value`, with whether the method `used` each."""
     values = get.expression(adata, about.key, [chosen.position]).to_numpy()[:, 0]
     require(not np.isnan(values).all(), f"{adata.var_names[chosen.position]!r} has no values to plot.")
-    return get.samples(adata, about.key).assign(value=values).dropna(subset="value")
+    samples = get.samples(adata, about.key)
+    return samples.assign(value=values, used=samples.get("left_out", "") == "").dropna(subset="value")

@@ -45,7 +45,7 @@ def expected(adata: AnnData, gene: str, *, key: str | None = None, ax: Axes | No
     chosen = _choose.gene(adata, about, gene)
     change = get.values_at(adata, about.key, "log2fc", [chosen.position]).iloc[:, 0].dropna()
     require(len(change), f"{about.key!r} has no fold changes for {gene!r}: see its status in so.get.genes.")
-    samples = _choose.log2_values(adata, about, chosen)
+    samples = _choose.log2_values(adata, about, chosen).query("used")
     if "region" in samples:  # A region counts once, however many replicates it has.
         samples = samples.groupby(["subject", "region"], observed=True)["value"].mean().reset_index()
     observed = samples.groupby(about.unit, observed=False)["value"].mean()[change.index]

@@ -15,7 +15,8 @@ from standout.pl._style import LOOKS
 
 SMOOTHED_GENES = 15
 MOST_LABELS = 8
-MOST_NAMED_SHARE = 0.008  # A sequence with less of the genome has no room for its name.
+LEAST_NAMED_SHARE = 0.008  # A sequence with less of the genome is not named.
+NAME_WIDTH = 9  # In points.
 
 
 @document(RESULTS)
@@ -81,15 +82,22 @@ def genome(
         ax.plot(x[rows], trend, color=_style.INK, lw=0.6)
     _draw_segments(ax, segments, offsets)
     if chromosome is None:
-        named = lengths > MOST_NAMED_SHARE * lengths.sum()
-        names = [_style.plain(name) for name in lengths.index[named]]
-        ax.set_xticks((offsets + lengths / 2)[named], names, fontsize=_style.SMALLEST_TEXT + 1)
-        ax.tick_params(axis="x", length=0)
+        _name_chromosomes(ax, offsets, lengths)
     ax.set_xlabel("chromosome" if chromosome is None else f"chromosome {_style.plain(chromosome)} (Mb)")
     ax.set(xlim=(0, 1.005 * lengths.sum()), ylim=(-1.35 * limit, 1.35 * limit), ylabel="log$_2$ fold change")
     _style.legend(ax, _style.call_keys(genes["call"].to_numpy()))
     _style.entitle(ax, f"{_style.plain(subject)} along the genome")
     return ax
+
+
+def _name_chromosomes(ax: Axes, offsets: pd.Series, lengths: pd.Series) -> None:
+    """Each that has room beside the last one named."""
+    room, ticks = NAME_WIDTH * lengths.sum() / _style.extent(ax)[0], dict[float, str]()
+    for name, middle in (offsets + lengths / 2)[lengths > LEAST_NAMED_SHARE * lengths.sum()].items():
+        if middle - max(ticks, default=-np.inf) >= room:
+            ticks[middle] = _style.plain(name)
+    ax.set_xticks(list(ticks), ticks.values(), fontsize=_style.SMALLEST_TEXT + 1)
+    ax.tick_params(axis="x", length=0)
 
 
 def _draw_segments(ax: Axes, segments: pd.DataFrame, offsets: pd.Series) -> None:

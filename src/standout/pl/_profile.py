@@ -31,7 +31,8 @@ def profile(
 ) -> Axes:
     """Plot a gene across regions, one trace a subject, with the outliers labelled (Ernst et al.'s Figure 1).
 
-    With one region, or a tissue result, each subject or tissue gets a row instead, as in `tissues`.
+    A sample that the test left out is a cross. With one region, or a tissue result, each subject or tissue
+    gets a row instead, as in `tissues`.
 
     Parameters
     ----------
@@ -101,8 +102,10 @@ def _draw(
 ) -> Axes:
     gene = _choose.gene(adata, about, name)
     samples = _choose.log2_values(adata, about, gene)
-    unit = about.unit
+    unit, called_regions = about.unit, None
     if unit == "sample":  # A subject's trace takes the call of its first called sample.
+        called = get.samples(adata, about.key)[(gene.calls != 0).to_numpy()]
+        called_regions = set(zip(called["subject"], called["region"], strict=True))
         calls = gene.calls.where(gene.calls != 0).groupby(
             get.samples(adata, about.key)["subject"].array, observed=False
         )
@@ -111,7 +114,7 @@ def _draw(
     unknown = extra.difference(gene.calls.index)
     require(unknown.empty, f"highlight: there is no {unit} {listing(unknown)}.")
     if unit == "subject" and len(samples["region"].cat.categories) > 1:
-        ax = _traces(samples, gene.calls, extra, ax)
+        ax = _traces(samples, gene.calls, called_regions, extra, ax)
     else:
         ax = _rows(samples.rename(columns={unit: "unit"}), gene.calls, extra, ax)
     _style.entitle(ax, gene.title)
@@ -128,7 +131,15 @@ def _to_label(distance: pd.Series, calls: pd.Series, extra: pd.Index) -> list[st
     return list(dict.fromkeys([*extra.intersection(distance.index), *called]))
 
 
-def _traces(samples: pd.DataFrame, calls: pd.Series, extra: pd.Index, ax: Axes | None) -> Axes:
+def _traces(
+    samples: pd.DataFrame,
+    calls: pd.Series,
+    called_regions: set[tuple[str, str]] | None,
+    extra: pd.Index,
+    ax: Axes | None,
+) -> Axes:
+    """`called_regions` are the pairs of subject and region to mark, if calls are not of whole subjects."""
+    left_out, samples = samples[~samples["used"]], samples[samples["used"]]
     grid = samples.groupby(["subject", "region"], observed=False)["value"].mean().unstack().dropna(how="all")
     calls, n_regions = calls[grid.index], grid.shape[1]
     ax = _style.prepared(ax, width=float(np.clip(0.14 * n_regions + 3, 5.5, 11)))
@@ -150,7 +161,17 @@ def _traces(samples: pd.DataFrame, calls: pd.Series, extra: pd.Index, ax: Axes |
         keys += [Line2D([], [], color=GREY, lw=0.8, ls=style, label=name)] if cases else []
     for subject in marked:
         call, style = calls[subject], "--" if subject in cases else "-"
-        ax.plot(*traces[subject].T, color=_colour(call), marker=LOOKS[call].marker, ms=5, lw=1.4, ls=style)
+        regions = grid.columns[traces[subject][:, 0].astype(int)]
+        is_marked = [
+            not call or called_regions is None or (subject, name) in called_regions for name in regions
+        ]
+        looks = {"color": _colour(call), "marker": LOOKS[call].marker, "markevery": is_marked}
+        ax.plot(*traces[subject].T, **looks, ms=5, lw=1.4, ls=style)
+    keys = keys or _style.call_keys(calls.to_numpy())
+    if len(left_out):
+        keys += ax.plot(
+            left_out["region"].cat.codes, left_out["value"], "x", color=INK, ms=5, label="left out"
+        )
 
     ax.set(xlim=(-0.25, n_regions - 0.75), ylabel=LOG2_EXPRESSION)
     _style.name_ticks(ax, ax.xaxis, grid.columns)
@@ -158,7 +179,7 @@ def _traces(samples: pd.DataFrame, calls: pd.Series, extra: pd.Index, ax: Axes |
     label_margin(
         ax, [Label(who, traces[who][-1, 0], traces[who][-1, 1], _colour(calls[who])) for who in named]
     )
-    _style.legend(ax, keys or _style.call_keys(calls.to_numpy()))
+    _style.legend(ax, keys)
     return ax
 
 
