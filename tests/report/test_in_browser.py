@@ -8,7 +8,7 @@ from every_method import METHODS
 from report_pages import chosen_values, column, first_page, listed, sort_by, words
 
 import standout as so
-from standout.report._findings import SHOWN_APART
+from standout.report._findings import stands_apart
 
 HOSTILE = [
     "</script><script>alert(1)</script>",
@@ -139,7 +139,7 @@ def test_every_method_has_a_table_and_a_plot(show):
         method.run(adata, key_added=str(method))
     page = show(adata, key=str(methods[0]))
     for method in methods:
-        if method.name in SHOWN_APART:
+        if stands_apart(so.get.describe(adata, str(method))):
             continue
         page.select_option("[name=method]", str(method))
         table = so.get.hits(adata, str(method))

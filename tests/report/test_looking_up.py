@@ -105,6 +105,35 @@ def test_the_genes_specific_to_one_tissue_can_be_listed(show, atlas):
     assert "CA1 /// LOC1" not in set(alone.symbol)
 
 
+def test_the_expected_line_is_the_models_own_in_each_region(show):
+    """A covariate lifts the gene in one sample of the hit's subject, which no shifted median follows."""
+    adata = so.datasets.simulate(n_subjects=30, n_regions=3, n_genes=400, n_outliers=0)
+    subject = adata.obs["subject"].iloc[0]
+    own = np.flatnonzero(adata.obs["subject"] == subject)
+    adata.obs["dose"] = np.random.default_rng(0).uniform(0, 1, adata.n_obs)
+    adata.obs.loc[adata.obs_names[own], "dose"] = [0, 1, 0]
+    adata.X[:, 0] += 4 * adata.obs["dose"].to_numpy()
+    unchanged = adata.X[own, 0].copy()
+    adata.X[own, 0] -= 5
+    options, address = {"scale": "log2", "covariates": ["dose"]}, f"#gene={adata.var_names[0]}&for={subject}"
+    so.tl.subject_outliers(adata, **options)
+    assert "the regions' medians" in words(show(adata, address=address), "#detail")
+
+    so.tl.region_outliers(adata, **options)
+    page = show(adata, address=address)
+    calls, rings = (
+        [centre(mark, "y") for mark in page.locator(f"#plot {marks}").all()]
+        for marks in (f'[data-label="{subject}"] .call', "> svg > .expected")
+    )
+    drawn = np.polyval(np.polyfit(calls, adata.X[own, 0], 1), rings)
+    assert drawn == pytest.approx(unchanged, abs=1)
+    hit = (
+        so.get.hits(adata, "subject_outliers").set_index(["gene", "subject"]).loc[adata.var_names[0], subject]
+    )
+    assert drawn.min() < hit["expected"] < drawn.max()
+    assert "the regions' medians" not in words(page, "#detail")
+
+
 def test_the_expected_value_is_drawn_a_fold_change_from_the_hit(show):
     """A covariate sets half of the subjects high; the hit is one of the low half that lies among them."""
     adata = so.datasets.simulate(n_subjects=30, n_regions=1, n_genes=400, n_outliers=0)

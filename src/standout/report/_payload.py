@@ -137,6 +137,8 @@ class Payload:
         needs_log2 = scale.name != "log2" or scale.size_factors is not None or scale.limits is not None
         sample_bytes = 4 + 2 * needs_log2 + (scale.limits is not None)
         n_cells = sum(len(user.labels) * len(self._cell_names(user)) for user in users)
+        by_sample = [user for user in users if user.by_sample]
+        n_cells += adata.n_obs * len(by_sample)
         gene_bytes = (4 + adata.n_obs * sample_bytes + 2 * n_cells) * BASE64_GROWTH
         tables = [self._shown(user) for user in users]
         turns = [
@@ -161,6 +163,13 @@ class Payload:
                 source["undetected"] = packed(undetected.T)
                 log2 = np.where(undetected, scale.limits[:, None], log2)
             source["log2"] = levels(log2.T)
+        source["sampleChanges"] = [
+            {
+                "keys": [user.key for user in users if _same_fit(user, single)],
+                "log2fc": levels(get.values_at(adata, single.key, "log2fc", genes).to_numpy().T),
+            }
+            for single in by_sample
+        ]
         for user in users:
             cells = {
                 name.replace("values", "value"): CELLS[name](
@@ -205,6 +214,14 @@ def _rows_that_fit(finding: Finding, columns: dict[str, Any], name_bytes: Positi
             codes, sizes = values.codes[: len(positions)], np.append(text_bytes(values.categories), 0)
             names += np.where(pd.Index(codes).duplicated(), 0, sizes[codes])
     return int(np.searchsorted(np.cumsum(row_bytes + names), room, side="right"))
+
+
+def _same_fit(finding: Finding, by_sample: Finding) -> bool:
+    """Whether the changes that `by_sample` has for each sample are those that `finding` measured too."""
+    own, other = finding.about, by_sample.about
+    return own.method in (other.method, other.traits.reuses_fit_of) and all(
+        own.parameters.get(name) == value for name, value in other.parameters.items() if name != "fdr"
+    )
 
 
 def _source_of(finding: Finding) -> tuple[str | None, str]:

@@ -9,9 +9,17 @@ from standout.report._findings import Finding
 
 
 class SingleRegions(NamedTuple):
+    """`rows` are hits of the result `key`, and `about` explains its method."""
+
     key: str
     about: str
     rows: pd.DataFrame
+
+    @property
+    def by_gene(self) -> pd.DataFrame:
+        """The best row of each subject's gene, with the count of its `other_regions`."""
+        same = self.rows.groupby(["subject", "position", "direction"])
+        return self.rows.assign(other_regions=same["region"].transform("size") - 1)[same.cumcount() == 0]
 
 
 def single_regions(findings: Sequence[Finding], subject: str | None = None) -> SingleRegions | None:

@@ -18,9 +18,13 @@ FEWEST_FLANKING = 12
 
 
 class Segments(NamedTuple):
-    """`rows` are the best of `total` rows of `get.hits`, with a `place`, a list of `genes` and a `sketch`."""
+    """`rows` are the best of `total` rows of `get.hits`, with a `place`, a list of `genes` and a `sketch`.
+
+    `placed_by` names the source of the genes' positions, if it was recorded.
+    """
 
     about: str
+    placed_by: str
     total: int
     rows: list[dict[str, Any]]
 
@@ -43,7 +47,8 @@ def segments(adata: AnnData, findings: Sequence[Finding], subject: str | None = 
         }
         for number, row in enumerate(table.head(MOST_LISTED).to_dict("records"))
     ]
-    return Segments(finding.texts["about"], len(table), rows)
+    placed_by = adata.uns.get("annotation", {}).get("source", "")
+    return Segments(finding.texts["about"], placed_by, len(table), rows)
 
 
 def _sketch(genome: pd.DataFrame, segment: dict[Any, Any]) -> list[tuple[float, float, bool]]:

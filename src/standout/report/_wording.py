@@ -103,7 +103,7 @@ def ordinal(value: float) -> str:
 
 def fold(log2fc: float) -> str:
     ratio = 2.0 ** min(abs(float(log2fc)), 1000)
-    return (f"{ratio:.1f}" if ratio < 9.95 else f"{ratio:,.0f}") + "-fold"
+    return (f"{ratio:.1f}" if ratio < 9.95 else f"{float(f'{ratio:.3g}'):,.0f}") + "-fold"
 
 
 def times(log2fc: float) -> str:

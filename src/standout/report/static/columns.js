@@ -15,9 +15,11 @@ function sharesSymbol(gene) {
   return sharedSymbols.has(DATA.genes.symbols[gene]);
 }
 
-/** The statistics worth reading: some only repeat others. */
+/** The statistics worth reading: some only repeat others, and a lone region needs no count. */
 const shownStatistics = (result) =>
-  result.statistics.filter((name) => name !== "regions_observed" || !result.columns.regions_supporting);
+  result.statistics
+    .filter((name) => name !== "regions_observed" || !result.columns.regions_supporting)
+    .filter((name) => result.regions.length > 1 || !name.startsWith("regions"));
 
 function changeCell(log2fc, up) {
   const direction = up ? "up" : "down";

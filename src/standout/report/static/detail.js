@@ -59,12 +59,16 @@ function showDetail(result, pair, choose) {
   if (line) byId("values").scrollTop = line.offsetTop - byId("values").clientHeight / 2;
 }
 
-/** In each region, the level from which the entry's change is measured: shaped as the regions' medians. */
-function expectedOf(result, { row, cells, level, log2fc, calledRegions }, medians) {
-  const inOneRegion = (region) =>
-    result.regions[region] === result.regionOf(row) ? mean(cells[region].log2) : NaN;
-  const levels = medians.map((median, region) => (calledRegions ? inOneRegion(region) : median + level));
-  return levels.map((own) => Math.max(own - log2fc, result.source.floor ?? -Infinity));
+/** Whether the page has the method's own expectation for each of an entry's regions. */
+const isPredicted = ({ cells }) => cells.length === 1 || cells.some(({ log2fc }) => log2fc !== undefined);
+
+/** In each region, the level from which the change is measured: as predicted, or else shaped as the medians. */
+function expectedOf(result, entry, medians) {
+  const expected = ({ log2, log2fc = NaN }, region) =>
+    medians.length > 1 && isPredicted(entry)
+      ? mean(log2) - log2fc
+      : medians[region] + entry.level - entry.log2fc;
+  return entry.cells.map(expected).map((level) => Math.max(level, result.source.floor ?? -Infinity));
 }
 
 function heading(gene) {
@@ -90,10 +94,14 @@ function plotNote(result, chosen) {
   const expected = chosen?.expected
     ? "The change is the distance from the expected value, which holds the method's corrections. A hit can therefore lie among the others."
     : "";
+  const sketched =
+    chosen?.expected && !isPredicted(chosen)
+      ? " The dashed line is the regions' medians, moved to give that change on average."
+      : "";
   const limits = result.source.undetected
     ? "What was not detected is drawn at its sample's detection limit. "
     : "";
-  return lines + limits + expected;
+  return lines + limits + expected + sketched;
 }
 
 /** All the statistics of a row, or the few that are kept for every unit. */

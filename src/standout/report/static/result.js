@@ -123,16 +123,22 @@ class Result {
     });
   }
 
-  /** For each unit and region: its `samples`, and the `log2` values that the method used and `leftOut`. */
+  /**
+   * For each unit and region: its `samples`, the `log2` values that the method used and `leftOut`, and
+   * its `log2fc` if the results have the change of each sample.
+   */
   #cells(start, stop) {
     const raw = unpack(this.source.raw, start, stop);
     const log2 = this.source.log2 ? unpack(this.source.log2, start, stop) : raw;
     const undetected = this.source.undetected ? unpack(this.source.undetected, start, stop) : [];
+    const fit = this.source.sampleChanges.find(({ keys }) => keys.includes(this.key));
+    const changes = fit ? unpack(fit.log2fc, start, stop) : [];
     const cells = this.units.map(() => this.regions.map(() => ({ samples: [], log2: [], leftOut: [] })));
     raw.forEach((value, sample) => {
       const cell = cells[this.unitOfSample[sample]][this.regionOfSample[sample]];
       const whyLeftOut = this.whyLeftOut[sample];
       cell.samples.push({ value, whyLeftOut, undetected: undetected[sample] });
+      if (Number.isFinite(changes[sample])) cell.log2fc = changes[sample];
       if (!Number.isNaN(log2[sample])) cell[whyLeftOut ? "leftOut" : "log2"].push(log2[sample]);
     });
     return cells;

@@ -11,7 +11,7 @@ const series = (words) => new Intl.ListFormat("en-GB").format(words);
 /** The size of a change, whatever its direction. */
 function foldOf(log2fc) {
   const ratio = 2 ** Math.abs(log2fc);
-  return ratio < 9.95 ? ratio.toFixed(1) : number(Math.round(ratio));
+  return ratio < 9.95 ? ratio.toFixed(1) : number(Math.round(ratio.toPrecision(3)));
 }
 
 /** As in "4.4-fold lower than expected"; only the direction if the method gives no size. */
