@@ -14,6 +14,7 @@ from standout.errors import counted, listing
 WIDEST_CELL = 26
 MOST_COLUMNS = 9
 HEADINGS = {"symbol": "gene", "gene": "id", "log2fc": "fold", "pvalue": "p", "qvalue": "q"}
+# The columns that are kept first when there are too many.
 FIRST = (
     "symbol",
     "gene",
@@ -47,7 +48,8 @@ def show_result(adata: AnnData, key: str, hits: pd.DataFrame, top: int) -> None:
     if about.traits.is_subject_test:
         for remark in explanations(adata, key, hits):
             click.echo(f"  {remark}")
-        hits = hits.drop_duplicates(["subject", "symbol"])  # A gene's probes are one finding.
+    if about.traits.is_subject_test or about.unit == "sample":
+        hits = hits.drop_duplicates(["subject", "symbol"])  # A gene's probes or regions are one finding.
     if len(hits) and top:
         show_table(_readable(hits.head(top)))
 
@@ -131,7 +133,11 @@ def _readable(hits: pd.DataFrame) -> pd.DataFrame:
     if "shared_with" in table and table["shared_with"].ne("").any():
         first.append("shared_with")
     rest = [] if "qvalue" in table and "direction" in table else [name for name in table if name not in FIRST]
-    return table[(first + rest)[:MOST_COLUMNS]].rename(columns=HEADINGS)
+    shown = (first + rest)[:MOST_COLUMNS]
+    if {"pvalue", "qvalue"} <= set(shown):
+        shown.remove("pvalue")
+        shown.insert(shown.index("qvalue"), "pvalue")
+    return table[shown].rename(columns=HEADINGS)
 
 
 def _cell(value: Any) -> str:

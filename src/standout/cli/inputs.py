@@ -8,7 +8,7 @@ from anndata import AnnData
 import standout as so
 from standout._settings import log
 from standout.cli.options import READING
-from standout.errors import listing, option, require
+from standout.errors import counted, listing, option, require
 from standout.model.genome import gene_map
 
 STREAM_ABOVE_BYTES = 400_000_000
@@ -24,7 +24,7 @@ def load(source: tuple[Path, ...], options: dict[str, Any]) -> AnnData:
     stream = options.pop("stream")
     adata = so.read(source, backed=is_large(source[0]) if stream is None else stream, **reading)
     where = source[0].name or source[0] if len(source) == 1 else f"{len(source):,} inputs"
-    log.info(f"Read {adata.n_obs:,} samples x {adata.n_vars:,} genes from {where}.")
+    log.info(f"Read {counted(adata.n_obs, 'sample')} x {counted(adata.n_vars, 'gene')} from {where}.")
     return adata
 
 

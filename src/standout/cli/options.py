@@ -68,7 +68,9 @@ design = together(
 )
 
 cohort = together(
-    click.option("--group", help="Column that separates cases from controls."),
+    click.option(
+        "--group", help="Column of cases and controls. Hits are then judged against the controls alone."
+    ),
     click.option("--reference", help="The label of the controls in that column."),
     click.option("--covariate", "covariates", multiple=True, help="Column to adjust for; repeatable."),
     click.option("--family", help="Column that names relatives, who are left out together."),

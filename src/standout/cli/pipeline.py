@@ -114,7 +114,7 @@ def _run(adata: AnnData, steps: Sequence[Step]) -> list[Step]:
             except UnsuitableDesignError as error:
                 if step.asked_for:
                     raise
-                log.info(f"Skipped {step.method}: {error.cause}")
+                log.info(f"Skipped: {error.cause}")
             else:
                 done.append(step)
     return done

@@ -11,7 +11,7 @@ from standout.cli.command import Command
 from standout.errors import require
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, short_help="Fit a reference on a cohort, for later subjects.")
 @options.source
 @click.option("--output", "-o", required=True, type=options.FILE, metavar="FILE", help="The h5ad to write.")
 @options.design

@@ -12,7 +12,7 @@ from standout.cli.outputs import REPORT
 from standout.errors import require
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, short_help="Write the HTML report from a results file.")
 @click.argument("results", metavar="RESULTS.h5ad", type=options.FILE)
 @click.option(
     "--output", "-o", type=options.FILE, help="File or folder.  [default: report.html beside RESULTS]"

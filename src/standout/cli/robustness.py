@@ -42,7 +42,7 @@ def sweep_values(text: str) -> list[float]:
     return [int(value) if value.is_integer() else value for value in found]
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, short_help="Test tissue calls under other settings and fewer tissues.")
 @options.source
 @click.option("--output", "-o", type=options.FILE, metavar="DIR", help=f"Also write {TABLE} in this folder.")
 @click.option(

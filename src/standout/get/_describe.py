@@ -14,8 +14,9 @@ from standout.model.stored import RUN_FIRST, Stored, result_keys
 
 
 class Description(NamedTuple):
-    """`unit` is "subject", "tissue" or, for `tl.region_outliers`, "sample".
+    """What kind of result a key holds.
 
+    `unit` is "subject", "tissue" or, for `tl.region_outliers`, "sample".
     `values` names what is stored for each unit and gene, and `genome_wide` those of them that every gene has,
     not only the called ones. `gene_values` names what is stored once for each gene. `labels` has the texts
     of the values that are stored as codes. `record` is `uns[key]`.
