@@ -338,3 +338,19 @@ def test_animals_that_outnumber_the_genes_are_not_taken_for_them(read):
     for text in (table.to_csv(), table.T.to_csv()):
         with pytest.raises(StandoutError, match="genes='rows'"):
             read(text)
+
+
+def test_limmas_one_letter_statistics_are_left_out(read, counts):
+    rng, logs = np.random.default_rng(0), np.log2(counts([f"S{i}" for i in range(6)]) + 1).round(3)
+    statistics = {"t": rng.normal(0, 2, 200), "adj.P.Val": rng.random(200), "B": rng.normal(-4, 2, 200)}
+    assert list(read(logs.assign(**statistics).to_csv()).obs_names) == list(logs)
+
+
+def test_a_run_of_numbers_is_a_header_under_any_corner(read):
+    adata = read("marker,1,2,3,4\ng1,5,9,7,2\ng2,8,9,10,3\n", genes="rows")
+    assert (list(adata.obs_names), adata.n_vars) == (["1", "2", "3", "4"], 2)
+
+
+def test_the_index_of_a_parquet_file_from_pandas_names_the_genes(counts, tmp_path):
+    (frame := counts(["a1", "a2", "a3"]).rename_axis(None)).to_parquet(tmp_path / "a.parquet")
+    assert so.read(tmp_path / "a.parquet").to_df().T.equals(frame.astype(float))

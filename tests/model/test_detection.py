@@ -54,9 +54,15 @@ def test_an_empty_sample_is_missing_rather_than_undetected():
     assert np.isnan(block.linear()[-1]).all()
 
 
-def test_zeros_among_logged_intensities_were_not_detected():
-    block = whole(np.where(GAPS, 0, np.log2(PROTEINS)), "log2")
+@pytest.mark.parametrize("gap", [0, np.nan])
+def test_zeros_and_blanks_among_logged_intensities_were_not_detected(gap):
+    block = whole(np.where(GAPS, gap, np.log2(PROTEINS)), "log2")
     np.testing.assert_array_equal(np.isnan(block.log2()), GAPS)
+    np.testing.assert_array_equal(block.undetected(), GAPS)
+
+
+def test_blanks_in_an_array_are_only_missing():
+    assert not whole(np.where(GAPS, np.nan, np.log2(PROTEINS) / 2), "log2").undetected().any()
 
 
 def test_a_few_knock_outs_among_well_covered_genes_stay_counts():

@@ -26,14 +26,11 @@ def detected_range(name: str, blocks: Blocks, low: float) -> tuple[float, float]
         last = max(blocks.each(_last_cycle))
         is_plain_ct = low >= -1 and not near_zero  # Otherwise a difference of two, for which 0 is a value.
         return (0.0 if is_plain_ct else -math.inf), (last if last in USUAL_LAST_CYCLES else MOST_CYCLES)
-    if name in LOG2_UNITS and low == 0:
+    if name in LOG2_UNITS and (low == 0 or low * LOG2_UNITS[name] > EMPTY_STRETCH):  # Logged intensities?
         units = LOG2_UNITS[name]
         near_zero, count, total = blocks.sum(functools.partial(_positives, EMPTY_STRETCH / units))
-        if (
-            count >= FEWEST_VALUES
-            and near_zero <= 0.001 * count
-            and total * units > TYPICAL_LOG2_INTENSITY * count
-        ):
+        has_gaps = FEWEST_VALUES <= count < blocks.n_samples * blocks.n_genes
+        if has_gaps and near_zero <= 0.001 * count and total * units > TYPICAL_LOG2_INTENSITY * count:
             return 0.0, math.inf
     return None
 

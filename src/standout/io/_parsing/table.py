@@ -72,12 +72,11 @@ class Table:
         """A column as the names of the rows."""
         return pd.Index(self.text(column).to_pandas(), dtype=str)
 
-    def labels(self, column: int, rows: np.ndarray | None = None) -> pd.Series:
-        """A column, or some of its rows, as an annotation."""
+    def labels(self, column: int, rows: np.ndarray) -> pd.Series:
+        """Some rows of a column, as an annotation."""
         if column not in self.texts:
-            return number_labels(self.numbers[column] if rows is None else self.numbers[column, rows])
-        cells = self.text(column) if rows is None else self.text(column).take(rows)
-        return as_labels(cells, self.names[column], self.decimal)
+            return number_labels(self.numbers[column, rows])
+        return as_labels(self.text(column).take(rows), self.names[column], self.decimal)
 
     def parse(self, columns: Sequence[int]) -> None:
         """Put the values of these columns in `numbers`, with NaN for a cell that has none."""

@@ -72,10 +72,8 @@ def from_columns(
     return matrix
 
 
-def row_facts(
-    table: Table, columns: Iterable[int], names: pd.Index, rows: np.ndarray | None = None
-) -> pd.DataFrame:
-    """Columns as annotations of the rows, or of those given."""
+def row_facts(table: Table, columns: Iterable[int], names: pd.Index, rows: np.ndarray) -> pd.DataFrame:
+    """Columns as annotations of these rows, which go by `names`."""
     return _names.frame([(table.names[column], table.labels(column, rows)) for column in columns], names)
 
 
