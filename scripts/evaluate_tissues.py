@@ -77,6 +77,7 @@ def atlas_targets(folder: Path) -> Targets:
     show("Human Protein Atlas", atlases.protein_atlas_rows(proteins), ["class"])
     logged = show("Pseudocounts", atlases.pseudocount_rows(proteins), ["pseudocount"])
     nudged = show("One zero, and gene order", atlases.nudge_rows(proteins), ["method"])
+    show("One atlas against the other", atlases.confirmation_rows(proteins, ge), ["atlas"])
     order = show("Order of hits", atlases.order_rows(proteins, ge), ["order"])["in common"]
     return {
         "markers found": markers.notna().all(axis=None),

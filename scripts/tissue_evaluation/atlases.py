@@ -101,11 +101,32 @@ def brain_rows(atlas: AnnData) -> Iterator[Row]:
             yield {"brain, %": round(100 * len(BRAIN) / len(kept)), "markers called": (calls == 1).mean()}
 
 
-def order_rows(proteins: AnnData, ge: AnnData) -> Iterator[Row]:
-    """The share of the top up calls that the atlases have in common, on the tissues and genes of both."""
+def _paired(proteins: AnnData, ge: AnnData) -> tuple[pd.DataFrame, pd.DataFrame, pd.Index, pd.Index]:
+    """Both atlases under the same names, and the tissues and genes that they share."""
     one, other = _by_symbol(proteins), _by_symbol(ge)
     one.index = [GE_NAMES.get(name, name.replace(".", "_")) for name in one.index]
-    tissues, genes = one.index.intersection(other.index), one.columns.intersection(other.columns)
+    return one, other, one.index.intersection(other.index), one.columns.intersection(other.columns)
+
+
+def confirmation_rows(proteins: AnnData, ge: AnnData) -> Iterator[Row]:
+    """Each atlas is the other's truth. Its markers lie 5-fold above every other tissue."""
+    *tables, tissues, genes = _paired(proteins, ge)
+    for name, (own, judge) in {"HPA": tables, "Ge": tables[::-1]}.items():
+        up = pd.DataFrame(_calls(own.to_numpy(), "linear") > 0, own.index, own.columns)
+        markers = (judge >= 5 * np.sort(judge, axis=0)[-2]) & (judge >= 1)
+        up, markers, high = (
+            part.loc[tissues, genes].to_numpy() for part in (up, markers, judge > judge.median())
+        )
+        yield {
+            "atlas": name,
+            "the other's markers called": up[markers].mean(),
+            "up calls above the other's median": high[up].mean(),
+        }
+
+
+def order_rows(proteins: AnnData, ge: AnnData) -> Iterator[Row]:
+    """The share of the top up calls that the atlases have in common, on the tissues and genes of both."""
+    one, other, tissues, genes = _paired(proteins, ge)
     shared = [_top_calls(table.loc[tissues, genes], tissues, genes) for table in (one, other)]
     whole = [_top_calls(table, tissues, genes) for table in (one, other)]
     for name in shared[0]:

@@ -61,6 +61,11 @@ def reads(rng: Generator, n_tissues: int, depth_range: float) -> AnnData:
     )
 
 
+def cpm(rng: Generator) -> AnnData:
+    counts = reads(rng, 36, 30).X
+    return AnnData(1e6 * counts / counts.sum(axis=1, keepdims=True))
+
+
 def tpm(rng: Generator) -> AnnData:
     values = rng.lognormal(0.5, 2.5, N_GENES) * 2 ** (
         2 * GENE_SDS["log-normal"](rng) * rng.normal(size=(36, N_GENES))
@@ -101,6 +106,7 @@ OTHER_NULLS: dict[str, tuple[str, Callable[[Generator], AnnData]]] = {
     "5 tissues, not normalised": ("log2", with_shifts),
     "counts, 10 tissues": ("counts", lambda rng: reads(rng, 10, 2)),
     "counts, 36 tissues, 30-fold depths": ("counts", lambda rng: reads(rng, 36, 30)),
+    "the same as CPM": ("linear", cpm),
     "rounded TPM, 36 tissues": ("linear", tpm),
     "unrounded TPM, 30 tissues": ("linear", unrounded_tpm),
 }
