@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from standout.numerics.entropy import NEGLIGIBLE, entropy
-from standout.numerics.moments import moments
+from standout.numerics.moments import moments, peak
 from standout.numerics.status import FEWEST_VALUES
 
 
@@ -27,4 +27,4 @@ def schug(x: NDArray[np.float64]) -> Schug:
     bits, logs = entropy(x, gene.counts)
     bits[(gene.counts < FEWEST_VALUES) | (gene.total == 0)] = np.nan
     q = bits + np.log2(np.fmax(gene.total, NEGLIGIBLE)) - np.where(x > 0, logs, x - np.inf)
-    return Schug(bits, q.astype(np.float32), gene.peak, gene.status)
+    return Schug(bits, q.astype(np.float32), peak(x, gene), gene.status)

@@ -9,10 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.methods.published.roku import modified_entropy
 from standout.numerics.entropy import NEGLIGIBLE, entropy
-from standout.numerics.moments import Moments, moments, spread, standard_deviation
-from standout.numerics.order import sort_columns
+from standout.numerics.moments import Moments, moments, peak, spread, standard_deviation
 from standout.numerics.status import FEWEST_VALUES, Status
 
 Values = NDArray[np.float64]
@@ -47,10 +45,7 @@ def _tau(x: Values, gene: Moments, options: Options) -> Values:
 
 def _gini(x: Values, gene: Moments, options: Options) -> Values:
     """sum((2i - N - 1) x_(i)) / (N sum x) over the sorted values; transformed, times N / (N - 1)."""
-    ordered = sort_columns(x).values
-    if (gene.counts < len(x)).any():
-        np.fmax(ordered, 0, out=ordered)
-    ranked = np.arange(1.0, len(x) + 1) @ ordered
+    ranked = np.arange(1.0, len(x) + 1) @ np.fmax(np.sort(x, axis=0), 0)  # NaN sorts last, and adds nothing.
     return (2 * ranked / gene.total - gene.counts - 1) / (gene.counts - options.transform)
 
 
@@ -67,6 +62,10 @@ def _shannon(x: Values, gene: Moments, options: Options) -> Values:
 
 def _roku(x: Values, gene: Moments, options: Options) -> Values:
     """As Shannon's, with ROKU's modified entropy for H."""
+    # These import numba, which takes longer than any other score.
+    from standout.methods.published.roku import modified_entropy
+    from standout.numerics.order import sort_columns
+
     return _below_even(modified_entropy(sort_columns(x))[0], gene, options)
 
 
@@ -150,4 +149,4 @@ def specificity(x: Values, name: str, options: Options) -> Specificity:
         by_tissue, score = score.astype(np.float32), np.fmax.reduce(score)
         by_tissue[:, few] = np.nan
     score = np.where(gene.status == Status.NOT_EXPRESSED, 0, np.maximum(score, 0))
-    return Specificity(np.where(few, np.nan, score), by_tissue, gene.peak, gene.status)
+    return Specificity(np.where(few, np.nan, score), by_tissue, peak(x, gene), gene.status)
