@@ -92,3 +92,15 @@ def test_ordinary_subject_effects_are_not_called_in_their_regions(n_subjects, n_
     so.tl.region_outliers(adata, scale="log2")
     assert 0.2e-4 < np.mean(adata.layers["region_outliers_pvalues"] < 1e-4) < 1.6e-4
     assert len(so.get.hits(adata, "region_outliers")) <= n_regions / 2
+
+
+def test_zeros_among_a_few_normalised_reads_are_chance_but_a_knock_out_is_not():
+    adata = cohort(20, 3, 8000, counts=True)
+    reads = np.random.default_rng(0).binomial(adata.X.astype(int), 0.1)
+    lost = np.flatnonzero(np.abs(np.median(reads, axis=0) - 100) < 20)[:40]
+    reads[7, lost] = 0
+    adata.X = reads / reads.sum(axis=1, keepdims=True) * 1e6
+    region_hits(adata, scale="linear")
+    calls = adata.layers[f"{KEY}_calls"]
+    assert np.count_nonzero(calls[7, lost]) >= 36
+    assert np.count_nonzero(np.delete(calls, lost, axis=1)) <= 15

@@ -21,7 +21,7 @@ class Measurement(NamedTuple):
     typical: the variance of a well-measured gene's residuals. step: the usual step up from a floor.
     rounding: the usual gap between a gene's distinct values.
     skew: for counts, the power that makes observed over expected symmetric: 0 if they are log-normal, 1/3
-    if gamma.
+    if gamma. read_size: see `reads.read_size`.
     """
 
     counts: bool
@@ -30,6 +30,7 @@ class Measurement(NamedTuple):
     step: float = 0.0
     rounding: float = 0.0
     skew: float = 0.0
+    read_size: float = 0.0
 
     def to_log(self, values: Values) -> Values:
         """The scale of predictions, from counts divided by depth or from log2 values."""

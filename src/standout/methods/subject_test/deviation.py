@@ -19,6 +19,7 @@ class Change(NamedTuple):
 
     observed: log2 of the value, or of the reads and a pseudocount. log2fc: the same less the expected.
     moved: what factors and covariates predict. poisson: the variance that counting adds, or 0.
+    one_read: rows x 1, its size among normalised reads.
     """
 
     seen: Mask
@@ -26,6 +27,7 @@ class Change(NamedTuple):
     log2fc: Values
     moved: Values
     poisson: Values | float
+    one_read: Values | None = None
 
 
 def change(
@@ -35,7 +37,8 @@ def change(
     seen = ~np.isnan(values)
     observed = values if seen.all() else np.where(seen, values, np.float32(0))
     if layout.depth is None:
-        return Change(seen, observed, (observed - expected) * seen, moved, 0.0)
+        one_read = layout.faintest * np.float32(measurement.read_size) if measurement.read_size else None
+        return Change(seen, observed, (observed - expected) * seen, moved, 0.0, one_read)
     reads = measurement.reads(expected) * layout.depth
     observed = np.log2(observed * layout.depth + np.float32(c.PSEUDOCOUNT))
     log2fc = (observed - np.log2(reads + np.float32(c.PSEUDOCOUNT))) * seen
@@ -67,13 +70,18 @@ def _with_counting(own: Values, found: Change, rough: Values) -> Values:
 
 
 def _uncounted(found: Change, rough: Values, measurement: Measurement) -> Values:
-    """TPM and the like were reads once, as their step up from zero shows. Then zeros come by chance too."""
-    if not (measurement.step and measurement.offset):
+    """Among normalised reads zeros come by chance too, so a fall is judged as one of those reads would be."""
+    if found.one_read is None:
         return found.log2fc
-    one_read = np.float32(measurement.offset * (2**measurement.step - 1))
-    share = np.minimum(PER_LN**2 * one_read * np.exp2(found.log2fc - found.observed) / rough, 1)
-    falls = _box_cox(np.minimum(found.log2fc, 0), POISSON_POWER * share + LEAST_POWER)
-    return falls + np.maximum(found.log2fc, 0)
+    observed, expected = (
+        np.maximum(np.exp2(logs) - np.float32(measurement.offset), 0) / found.one_read
+        for logs in (found.observed, found.observed - found.log2fc)
+    )
+    falls = np.log2((observed + np.float32(c.PSEUDOCOUNT)) / (expected + np.float32(c.PSEUDOCOUNT)))
+    falls = np.minimum(np.maximum(falls, found.log2fc), 0)
+    poisson = np.minimum(poisson_variance(expected), rough)
+    as_reads = _with_counting(falls, found._replace(log2fc=falls, poisson=poisson), rough - poisson)
+    return as_reads + np.maximum(found.log2fc, 0)
 
 
 def _box_cox(log2fc: Values, power: Values | float) -> Values:
