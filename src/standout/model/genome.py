@@ -39,19 +39,19 @@ def gene_map(var: pd.DataFrame, annotation: Annotation | None = None) -> GeneMap
     if annotation is not None:
         found, source = _from_annotation(var, annotation), "gtf"
     elif (own := _from_columns(var)) is not None:
-        found, source = own.assign(symbol=None), "var"
+        found, source = own.assign(symbol=human["symbol"]), "var"
     else:
         found, source = human, "human" if is_shown_human else "assumed" if (rows >= 0).any() else ""
-    known = found["symbol"].astype(object).where(found["symbol"].notna(), human["symbol"].astype(object))
-    given = symbols_of(var).to_numpy(dtype=object)
-    is_own = (given != var.index) | (known.isna().to_numpy())
+    known = found["symbol"].where(found["symbol"].notna(), human["symbol"])
+    given = symbols_of(var)
+    is_own = (given != var.index) | known.isna().to_numpy()
     table = pd.DataFrame(
         {
-            "symbol": np.where(is_own, given, known),
+            "symbol": given.where(is_own, known.array),
             "chromosome": plain_chromosomes(found["chromosome"]),
             "start": found["start"].to_numpy(float, na_value=np.nan),
             "end": found["end"].to_numpy(float, na_value=np.nan),
-            "band": human["band"].astype(object),
+            "band": human["band"],
         }
     )
     return GeneMap(table, source)

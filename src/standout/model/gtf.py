@@ -68,8 +68,10 @@ class _Parts:
 
 def plain_chromosomes(names: pd.Series) -> pd.Series:
     """One spelling for each chromosome: chr1 and NC_000001.11 are 1, and chrM is MT."""
-    spellings = {name: plain_chromosome(name) for name in names.dropna().unique()}
-    return names.astype(object).map(spellings)
+    codes, spellings = pd.factorize(names)
+    return pd.Series(
+        np.array([*map(plain_chromosome, spellings), np.nan], object)[codes], names.index, object
+    )
 
 
 @functools.cache

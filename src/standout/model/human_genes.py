@@ -19,6 +19,7 @@ CLEAR_SHARE_OF_NUMBERS = 0.9  # Many small numbers are some gene's Entrez ID by 
 SURELY_NOT_ROW_NUMBER = 10_000
 FOREIGN_SHARE = 0.005
 
+_SHAPES = {"ensembl": lambda names: pc.starts_with(names, "ENSG"), "entrez": pc.ascii_is_decimal}
 # Other mammals share most human symbols, so the few names that belong to one species must tell them apart.
 _FOREIGN_NAME = (
     r"ENS[A-Z]{3,4}[GT]\d{11}.*|FBGN\d+|WBGENE\d+|(MGI|RGD):\d+"  # Database IDs.
@@ -30,32 +31,39 @@ _FOREIGN_NAME = (
 _HUMAN_NAME = r"ENS[GT]\d{11}.*|HLA-[ABC]|LINC\d{5}|.+-AS\d|RP\d+-\d+[A-Z]\d+\.\d+|A[CLP]\d{6}\.\d+|HSA-.+"
 
 
-@functools.cache
-def _stored() -> pa.Table:
+def _read(columns: list[str] | None) -> pa.Table:
     with (resources.files("standout.model") / "human_genes.parquet").open("rb") as file:
-        return pq.ParquetFile(file).read(use_threads=False)
+        return pq.ParquetFile(file).read(columns, use_threads=False)
+
+
+@functools.cache
+def _column(name: str) -> pa.Array:
+    return _read([name])[name].combine_chunks()
 
 
 @functools.cache
 def table() -> pd.DataFrame:
     """A row a gene: symbol, entrez, ensembl, former (both space-separated), chromosome, band, start, end."""
-    return _stored().to_pandas(use_threads=False)
+    return _read(None).to_pandas(use_threads=False)
 
 
 def take(rows: NDArray[np.intp], columns: list[str]) -> pd.DataFrame:
     """These rows of the table; -1 gives a row of missing values."""
-    return _stored().select(columns).take(pa.array(rows, mask=rows < 0)).to_pandas(use_threads=False)
+    places = pa.array(rows, mask=rows < 0)
+    return pa.table({name: _column(name).take(places) for name in columns}).to_pandas(use_threads=False)
 
 
 def without_version(ids: pd.Index) -> pd.Index:
     """ENSG00000141510 for ENSG00000141510.17. Other names keep their dots: AC004556.1 is not AC004556.3."""
+    if not ids.str.contains(".", regex=False).any():
+        return ids
     return ids.str.replace(r"^(ENS[A-Z]*\d{11}|[NX][MR]_\d+)\.\d+(_\d+)?$", r"\1", regex=True)
 
 
 @functools.cache
 def _names_in(column: str, any_case: bool) -> tuple[pa.Array, NDArray[np.intp]]:
     """Every name in a column, and the row of each, followed by -1."""
-    cells = pc.ascii_split_whitespace(_stored()[column].combine_chunks().cast(pa.string()))
+    cells = pc.ascii_split_whitespace(_column(column).cast(pa.string()))
     names, rows = cells.flatten(), pc.list_parent_indices(cells).to_numpy()
     if any_case:
         names = pc.ascii_upper(names)
@@ -65,16 +73,23 @@ def _names_in(column: str, any_case: bool) -> tuple[pa.Array, NDArray[np.intp]]:
 
 
 def _look_up(names: pd.Index, column: str, *, any_case: bool = False) -> NDArray[np.intp]:
+    wanted = pa.array(names.array, from_pandas=True).cast(pa.string())
+    if column in _SHAPES and not pc.any(_SHAPES[column](wanted)).as_py():  # Spares indexing the column.
+        return np.full(len(names), -1, np.intp)
     known, rows = _names_in(column, any_case)
-    wanted = pa.array(names.to_numpy(object), pa.string(), from_pandas=True)
     return rows[pc.index_in(pc.ascii_upper(wanted) if any_case else wanted, known).fill_null(-1).to_numpy()]
+
+
+def are_symbols(names: pd.Index) -> NDArray[np.bool_]:
+    """Which names are current symbols, in any case."""
+    return _look_up(names, "symbol", any_case=True) >= 0
 
 
 def rows_of(names: pd.Index) -> NDArray[np.intp]:
     """The table's row for each Ensembl ID, Entrez ID, symbol or former symbol, or -1."""
     names = without_version(names.astype(str))
     rows = np.full(len(names), -1, np.intp)
-    steps = [("symbol", False), ("ensembl", False), ("entrez", False), ("former", False)]
+    steps = [("ensembl", False), ("entrez", False), ("symbol", False), ("former", False)]
     for column, any_case in [*steps, ("symbol", True), ("former", True)]:
         if len(unknown := np.flatnonzero(rows < 0)):
             rows[unknown] = _look_up(names[unknown], column, any_case=any_case)

@@ -44,7 +44,7 @@ class Loci(NamedTuple):
 
 def families(names: pd.Index) -> pd.Index:
     """The stem that each current symbol shares with its paralogues, such as IFIT; NaN for other names."""
-    is_family = (human_genes.rows_of(names) >= 0) & ~names.str.match(_NO_FAMILY)
+    is_family = human_genes.are_symbols(names) & ~names.str.match(_NO_FAMILY)
     return names.str[:4].str.replace("[^A-Z].*", "", regex=True).where(is_family)
 
 
