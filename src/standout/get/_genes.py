@@ -47,7 +47,7 @@ def symbols(adata: AnnData, *, current: bool = False) -> NDArray[np.object_]:
     if not current:
         return own
     rows = human_rows(adata.var)
-    return np.where(rows >= 0, human_genes.table()["symbol"].to_numpy(dtype=object)[rows], own)
+    return np.where(rows >= 0, human_genes.take(rows, ["symbol"])["symbol"].to_numpy(object), own)
 
 
 def gene_positions(adata: AnnData, gene: str) -> NDArray[np.intp]:
