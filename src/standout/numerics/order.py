@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from standout.numerics.kernel import kernel
 from standout.numerics.status import FEWEST_VALUES, Status
 
 MAD_TO_SD = 1.4826  # The SD of normal values over their median absolute deviation, as R rounds it.
@@ -26,8 +25,10 @@ class Sorted(NamedTuple):
 
     def mad(self, median: NDArray[np.float64]) -> NDArray[np.float64]:
         """The median absolute deviation, unscaled."""
+        from standout.numerics.deviation import fill_mad  # Only this needs numba, which is slow to import.
+
         mad = np.empty_like(median)
-        _mad(self.values, self.counts, median, mad)
+        fill_mad(self.values, self.counts, median, mad)
         return mad
 
     def status(self, fewest: int = FEWEST_VALUES) -> NDArray[np.uint8]:
@@ -56,25 +57,3 @@ def rank(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     """Rank from 1, the lowest score. Ties share their mean rank, as in R, and NaN stays NaN."""
     _, position, copies = np.unique(scores, return_inverse=True, return_counts=True)
     return np.where(np.isnan(scores), np.nan, (np.cumsum(copies) - (copies - 1) / 2)[position])
-
-
-@kernel
-def _mad(
-    ordered: NDArray[np.float64],
-    counts: NDArray[np.intp],
-    median: NDArray[np.float64],
-    mad: NDArray[np.float64],
-) -> None:
-    # The k values nearest the median are adjacent, so the k-th deviation is the least reach of any such run.
-    for gene in range(len(counts)):
-        n, centre = counts[gene], median[gene]
-        total = 0.0
-        for last in ((n - 1) // 2, n // 2):
-            low, high = 0, n - last  # Moving up, a run reaches less far below and further above.
-            while low < high:
-                first = (low + high) // 2
-                rather_below = centre - ordered[first, gene] > ordered[first + last, gene] - centre
-                low, high = (first + 1, high) if rather_below else (low, first)
-            below = centre - ordered[low - 1, gene] if low else np.inf
-            total += min(below, ordered[low + last, gene] - centre if low < n - last else np.inf)
-        mad[gene] = total / 2 if n else np.nan

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from standout.methods.published.roku import modified_entropy
 from standout.numerics.entropy import NEGLIGIBLE, entropy
 from standout.numerics.moments import Moments, moments, peak, spread, standard_deviation
+from standout.numerics.order import sort_columns
 from standout.numerics.status import FEWEST_VALUES, Status
 
 Values = NDArray[np.float64]
@@ -62,10 +64,6 @@ def _shannon(x: Values, gene: Moments, options: Options) -> Values:
 
 def _roku(x: Values, gene: Moments, options: Options) -> Values:
     """As Shannon's, with ROKU's modified entropy for H."""
-    # These import numba, which takes longer than any other score.
-    from standout.methods.published.roku import modified_entropy
-    from standout.numerics.order import sort_columns
-
     return _below_even(modified_entropy(sort_columns(x))[0], gene, options)
 
 
