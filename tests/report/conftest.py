@@ -34,8 +34,15 @@ def browser():
         yield playwright.chromium.launch(executable_path=executable, args=QUIET)
 
 
+@pytest.fixture(scope="session")
+def flu_page(flu, tmp_path_factory):
+    """Written once, as many tests open it."""
+    so.report.write(flu, path := tmp_path_factory.mktemp("flu") / "report.html")
+    return path.read_bytes()
+
+
 @pytest.fixture
-def show(browser, tmp_path):
+def show(browser, tmp_path, flu, flu_page):
     """Open an object's report. The test fails on any console message, dialog, error or request."""
     complaints = []
     context = browser.new_context()
@@ -43,7 +50,10 @@ def show(browser, tmp_path):
     own = path.as_uri(), "blob:"
 
     def show(adata, *, width=1300, address="", **options):
-        so.report.write(adata, path, **options)
+        if adata is flu and not options:
+            path.write_bytes(flu_page)
+        else:
+            so.report.write(adata, path, **options)
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 900})
         for event in ("console", "pageerror"):

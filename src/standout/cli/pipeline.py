@@ -126,7 +126,7 @@ def _same_values(step: Step, other: Step) -> bool:
 
 def _show(adata: AnnData, steps: Sequence[Step], hits: dict[str, pd.DataFrame], top: int) -> None:
     """The headline, then segments, which are the likeliest lesions. Two methods of one rule show once."""
-    rules = set()
+    rules: set[str | None] = set()
     for step in [steps[0], *sorted(steps[1:], key=lambda step: not step.traits.finds_segments)]:
         if step.asked_for or step.traits.rule not in rules - {None}:
             most = top if step is steps[0] else min(top, TOP_OF_OTHERS)

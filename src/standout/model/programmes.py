@@ -58,9 +58,7 @@ def find_programmes(
 
     by_sample, own = expression.map(deviations)
     samples = method.Samples(by_sample)
-    labels = gene_codes(var), gene_map(var).table["chromosome"], families(current_names(var))
-    kinship = method.Kinship(*(pd.factorize(names)[0].astype(np.int32) for names in labels))
-    symbols = symbols_of(var).to_numpy(object)
+    kinship, symbols = _kinship(var), symbols_of(var)
     for subject, values in zip(subjects, own, strict=True):
         hits = np.flatnonzero(calls[subject])
         hits = hits[np.argsort(-np.abs(values[hits]), kind="stable")[:MOST_HITS]]
@@ -71,3 +69,10 @@ def find_programmes(
                 found.names.append(name)
             found.codes[subject, np.searchsorted(called, group)] = found.names.index(name)
     return found
+
+
+def _kinship(var: pd.DataFrame) -> method.Kinship:
+    chromosome, family = pd.factorize(gene_map(var).table["chromosome"])[0], np.full(len(var), -1)
+    if (is_placed := chromosome >= 0).any():  # A family matters only among the genes of one chromosome.
+        family[is_placed] = pd.factorize(families(current_names(var)[is_placed]))[0]
+    return method.Kinship(gene_codes(var), chromosome, family)

@@ -42,15 +42,21 @@ class SexGenes(NamedTuple):
 
 def current_names(var: pd.DataFrame) -> pd.Index:
     """Each gene's current symbol if it is human, else its own symbol, in capitals."""
-    rows = human_rows(var)
-    human = human_genes.take(rows, ["symbol"])["symbol"].to_numpy(object)
-    return pd.Index(np.where(rows >= 0, human, symbols_of(var).to_numpy(object)), dtype=str).str.upper()
+    rows, names = human_rows(var), symbols_of(var).astype(str)
+    if (rows >= 0).any():
+        names = names.where(rows < 0, human_genes.take(rows, ["symbol"])["symbol"].array)
+    return names.str.upper()
 
 
 def sex_genes(var: pd.DataFrame) -> SexGenes:
-    mouse = human_genes.without_version(ids_of(var).astype(str)).map(MOUSE_IDS)
-    names = current_names(var).where(mouse.isna(), mouse)
-    chromosomes = gene_map(var).table["chromosome"].to_numpy(object)
+    names, ids = current_names(var), ids_of(var).astype(str)
+    if ids.str.startswith("ENSMUSG").any():
+        mouse = human_genes.without_version(ids).map(MOUSE_IDS)
+        names = names.where(mouse.isna(), mouse)
+    chromosomes = gene_map(var).table["chromosome"]
     is_marker, is_xist, escapes = names.isin(Y_MARKERS), names.isin(["XIST"]), names.isin(ESCAPING.split())
-    on_y, on_x = is_marker | ((chromosomes == "Y") & ~escapes), is_xist | escapes | (chromosomes == "X")
+    on_y, on_x = (
+        is_marker | (chromosomes.isin(["Y"]).to_numpy() & ~escapes),
+        is_xist | escapes | chromosomes.isin(["X"]).to_numpy(),
+    )
     return SexGenes(names, is_marker, on_y, on_x & ~on_y, is_xist, escapes)

@@ -165,8 +165,8 @@ def _traces(
         is_marked = [
             not call or called_regions is None or (subject, name) in called_regions for name in regions
         ]
-        looks = {"color": _colour(call), "marker": LOOKS[call].marker, "markevery": is_marked}
-        ax.plot(*traces[subject].T, **looks, ms=5, lw=1.4, ls=style)
+        colour, marker = _colour(call), LOOKS[call].marker
+        ax.plot(*traces[subject].T, color=colour, marker=marker, markevery=is_marked, ms=5, lw=1.4, ls=style)
     keys = keys or _style.call_keys(calls.to_numpy())
     if len(left_out):
         keys += ax.plot(

@@ -238,7 +238,7 @@ def compare_groups(
     >>> so.tl.subject_outliers(adata, group="group", reference="asymptomatic")
     >>> tables = so.tl.compare_groups(adata)
     """
-    groups = {name: get.parameters(adata, key).get(name) for name in ("group", "reference")}
+    groups: dict[str, Any] = {name: get.parameters(adata, key).get(name) for name in ("group", "reference")}
     require(groups["group"], f"{key!r} compared no groups. Run it with {option('group')}.")
     with unlabelled(adata, key, {}) as blind:
         genes = recurrence(adata, **groups, key=blind)

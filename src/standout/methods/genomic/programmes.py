@@ -16,9 +16,9 @@ EXPLAINED = 0.33  # The share of a hit's change that its partners must predict.
 class Kinship(NamedTuple):
     """Codes for each gene's identity, chromosome and family. A code of -1 is equal to no other."""
 
-    gene: NDArray[np.int32]
-    chromosome: NDArray[np.int32]
-    family: NDArray[np.int32]
+    gene: NDArray[np.intp]
+    chromosome: NDArray[np.intp]
+    family: NDArray[np.intp]
 
     def may_explain(
         self, genes: NDArray[np.intp], others: NDArray[np.intp] | slice = slice(None)
