@@ -62,7 +62,7 @@ def test_zeros_and_blanks_among_logged_intensities_were_not_detected(gap):
 
 
 def test_blanks_in_an_array_are_only_missing():
-    assert not whole(np.where(GAPS, np.nan, np.log2(PROTEINS) / 2), "log2").undetected().any()
+    assert not whole(np.where(GAPS, np.nan, np.log2(PROTEINS) - 6), "log2").undetected().any()
 
 
 def test_a_few_knock_outs_among_well_covered_genes_stay_counts():

@@ -14,6 +14,7 @@ USUAL_LAST_CYCLES = (35.0, 40.0, 45.0, 50.0, 55.0)  # Cyclers write the last one
 MOST_CYCLES = 60.0  # Anything above is a code, such as Fluidigm's 999.
 EMPTY_STRETCH = 5.0  # In log2 units: zeros this far below every other value are no part of their range.
 TYPICAL_LOG2_INTENSITY = 13.0
+SURE_LOG2_INTENSITY = 16.6  # Beyond any array, whose blanks are failed spots and not faint ones.
 FEWEST_VALUES = 100  # Among fewer, an empty stretch can be chance.
 
 
@@ -30,7 +31,8 @@ def detected_range(name: str, blocks: Blocks, low: float) -> tuple[float, float]
         units = LOG2_UNITS[name]
         near_zero, count, total = blocks.sum(functools.partial(_positives, EMPTY_STRETCH / units))
         has_gaps = FEWEST_VALUES <= count < blocks.n_samples * blocks.n_genes
-        if has_gaps and near_zero <= 0.001 * count and total * units > TYPICAL_LOG2_INTENSITY * count:
+        least = SURE_LOG2_INTENSITY if low else TYPICAL_LOG2_INTENSITY
+        if has_gaps and near_zero <= 0.001 * count and total * units > least * count:
             return 0.0, math.inf
     return None
 
