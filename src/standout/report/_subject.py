@@ -55,10 +55,8 @@ class Subject:
         self.seems_member = label in finding.seeming_members
         self.has_regions = len(finding.regions) > 1
         others = finding.burden["total"].drop(label, errors="ignore")
-        self.was_subset, self.is_limited = (
-            finding.was_subset,
-            bool(finding.about.parameters.get("candidates")),
-        )
+        self.was_subset = finding.was_subset
+        self.is_limited = bool(finding.about.parameters.get("candidates"))
         self.against = finding.about.parameters.get("against")
         self.usual_calls = others.mean() if len(others) >= FEWEST_PEERS and not self.against else None
 

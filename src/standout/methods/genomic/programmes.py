@@ -20,9 +20,7 @@ class Kinship(NamedTuple):
     chromosome: NDArray[np.intp]
     family: NDArray[np.intp]
 
-    def may_explain(
-        self, genes: NDArray[np.intp], others: NDArray[np.intp] | slice = slice(None)
-    ) -> NDArray[np.bool_]:
+    def may_explain(self, genes: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Genes x others. Not a gene's probes; nor, but for its family, what one lesion could move too."""
         gene, chromosome, family = (
             np.where(codes[genes] < 0, -2, codes[genes])[:, None] == codes[others] for codes in self
@@ -34,11 +32,8 @@ class Samples:
     """Samples x all genes of log2 deviations from each region's mean, zero where missing."""
 
     def __init__(self, values: NDArray[np.float32]) -> None:
-        self.values, self.sums, self.squares = (
-            values,
-            values.sum(axis=0),
-            np.einsum("sg,sg->g", values, values),
-        )
+        self.values = values
+        self.sums, self.squares = values.sum(axis=0), np.einsum("sg,sg->g", values, values)
 
     def scaled(self, genes: NDArray[np.intp], is_other: NDArray[np.bool_]) -> NDArray[Any]:
         """These genes, centred and of unit length over the other samples, and zero in the rest."""
@@ -81,12 +76,9 @@ def programmes(
     if not len(joined := np.flatnonzero(has_mate)):
         return []
     norms, groups = samples.norms(is_other), []
-    with_all, moved = (
-        scaled[:, joined].T @ samples.values / norms * kinship.may_explain(hits[joined]),
-        own / norms,
-    )
+    with_all, moved = scaled[:, joined].T @ samples.values / norms, own / norms
     is_explained = [
-        _is_explained(hit, row, moved, samples, is_other)
+        _is_explained(hit, row, moved, samples, is_other, kinship)
         for hit, row in zip(hits[joined].tolist(), with_all, strict=True)
     ]
     explained = joined[is_explained]
@@ -100,14 +92,21 @@ def programmes(
 
 
 def _is_explained(
-    hit: int, correlations: NDArray[Any], moved: NDArray[Any], samples: Samples, is_other: NDArray[np.bool_]
+    hit: int,
+    correlations: NDArray[Any],
+    moved: NDArray[Any],
+    samples: Samples,
+    is_other: NDArray[np.bool_],
+    kinship: Kinship,
 ) -> bool:
     """Regress the gene on the sum of its partners; here their median counts, as one may be an outlier."""
     strengths = np.abs(correlations)
-    partners = np.flatnonzero(strengths >= max(LEAST_CORRELATION, NEAR_BEST * strengths.max()))
-    partners = partners[np.argsort(-strengths[partners])[:MOST_PARTNERS]]
+    partners = np.flatnonzero(strengths >= LEAST_CORRELATION)
+    partners = partners[kinship.may_explain(np.array([hit]), partners)[0]]
     if not len(partners) or not moved[hit]:
         return False
+    partners = partners[np.argsort(-strengths[partners])[:MOST_PARTNERS]]
+    partners = partners[strengths[partners] >= NEAR_BEST * strengths[partners[0]]]
     signs = np.sign(correlations[partners])
     together = samples.scaled(partners, is_other) @ signs
     slope = strengths[partners].sum() / (together @ together)
