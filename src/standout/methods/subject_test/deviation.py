@@ -8,6 +8,7 @@ from standout.methods.subject_test import constants as c
 from standout.methods.subject_test.arrays import Mask, Values, quotient
 from standout.methods.subject_test.baseline import PER_LN, Measurement, poisson_variance
 from standout.methods.subject_test.layout import Layout
+from standout.methods.subject_test.reads import linear
 
 GAMMA_POWER, POISSON_POWER = 1 / 3, 2 / 3
 LEAST_POWER = 1e-3  # Stands in for zero.
@@ -37,8 +38,7 @@ def change(
     seen = ~np.isnan(values)
     observed = values if seen.all() else np.where(seen, values, np.float32(0))
     if layout.depth is None:
-        one_read = layout.faintest * np.float32(measurement.read_size) if measurement.read_size else None
-        return Change(seen, observed, (observed - expected) * seen, moved, 0.0, one_read)
+        return Change(seen, observed, (observed - expected) * seen, moved, 0.0, layout.one_read)
     reads = measurement.reads(expected) * layout.depth
     observed = np.log2(observed * layout.depth + np.float32(c.PSEUDOCOUNT))
     log2fc = (observed - np.log2(reads + np.float32(c.PSEUDOCOUNT))) * seen
@@ -74,7 +74,7 @@ def _uncounted(found: Change, rough: Values, measurement: Measurement) -> Values
     if found.one_read is None:
         return found.log2fc
     observed, expected = (
-        np.maximum(np.exp2(logs) - np.float32(measurement.offset), 0) / found.one_read
+        linear(logs, measurement.offset) / found.one_read
         for logs in (found.observed, found.observed - found.log2fc)
     )
     falls = np.log2((observed + np.float32(c.PSEUDOCOUNT)) / (expected + np.float32(c.PSEUDOCOUNT)))

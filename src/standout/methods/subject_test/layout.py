@@ -16,7 +16,7 @@ class Layout:
 
     design: rows x terms, a column of ones first. depth: rows x 1, for counts only.
     limit: rows x 1, the detection limit in log2, for instruments that have one.
-    faintest: rows x 1, for normalised reads; see `reads.py`.
+    one_read: rows x 1, its size among values that are normalised reads.
     family, batch: a code for each subject and for each row; a batch of -1 is none.
     """
 
@@ -28,7 +28,7 @@ class Layout:
     family: Codes
     batch: Codes
     n_regions: int
-    faintest: Values | None = None
+    one_read: Values | None = None
 
     def __len__(self) -> int:
         return len(self.subject)

@@ -15,7 +15,7 @@ from standout.methods.subject_test.noise import Noise, learn_noise, learn_subjec
 from standout.methods.subject_test.parameters import Genes, Loadings, Pools, Shared
 from standout.methods.subject_test.pooling import scatter_within
 from standout.methods.subject_test.quality import wildness
-from standout.methods.subject_test.reads import with_faintest
+from standout.methods.subject_test.reads import with_reads
 from standout.methods.subject_test.score import Case, held_out, spikes_of
 from standout.methods.subject_test.spikes import own_deviates
 
@@ -55,7 +55,7 @@ def place(
     """
     genes, shared, pools = reference.genes, reference.shared, reference.pools
     logs = shared.measurement.to_log(values)
-    layout, places = with_faintest(layout, logs, shared.measurement), {}
+    layout, places = with_reads(layout, logs, shared.measurement), {}
     for region, rows in layout.region_rows.items():
         pool = pools.of_region[region]
         departures = logs[rows] - layout.design[rows].astype(np.float32) @ reference.loadings.design[region]

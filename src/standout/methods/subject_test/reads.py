@@ -1,34 +1,59 @@
-"""TPM, CPM and the like were reads once. Where they have zeros, the size of one read still shows."""
+"""CPM, TPM and the like were reads once, and where there were few, the size of one read still shows."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from standout.methods.subject_test.arrays import Values
+from standout.methods.subject_test.arrays import Values, quotient
 from standout.methods.subject_test.baseline import Measurement, usual_step
 from standout.methods.subject_test.layout import Layout
 
 FAINTEST = 0.01  # The quantile of a sample's positive values that stands for its depth.
-ZERO = 1e-4  # In log2, above the logarithm of the offset.
+ZERO = 1e-4  # Relative to the offset.
+STEPS, EVEN_STEPS, EVEN = 8, 6, 0.07  # Of a sample's lowest steps, so many are this near their median.
+MOST_READS = 30  # At a sample's lowest value. With more, the steps are those of rounded logarithms.
+LARGEST_LOG2 = 60
 
 
-def with_faintest(layout: Layout, logs: Values, measurement: Measurement) -> Layout:
-    """Note each row's faintest values, which are the higher the fewer reads it had."""
-    if measurement.counts or not (measurement.step and measurement.offset):
-        return layout
-    ordered = np.sort(_positive(logs, measurement.offset), axis=1)
-    places = (FAINTEST * np.count_nonzero(ordered > 0, axis=1, keepdims=True)).astype(np.intp)
-    return replace(layout, faintest=np.nan_to_num(np.take_along_axis(ordered, places, axis=1), nan=1))
+def linear(logs: Values, offset: float) -> Values:
+    """NaN stays NaN."""
+    values = np.exp2(np.minimum(logs, LARGEST_LOG2)) - np.float32(offset)
+    return values * (values > ZERO * offset)
 
 
-def read_size(logs: Values, layout: Layout, offset: float) -> float:
+def read_size(logs: Values, measurement: Measurement) -> float:
     """One read of a short gene, over its sample's faintest values: the usual step up from zero."""
-    if layout.faintest is None:
+    if measurement.counts or not (measurement.step and measurement.offset):
         return 0.0
-    relative = _positive(logs, offset) / layout.faintest
-    return usual_step(np.where(np.isnan(relative) & ~np.isnan(logs), 0, relative))
+    values = linear(logs, measurement.offset)
+    return usual_step(quotient(values, _faintest(np.sort(values, axis=1))))
 
 
-def _positive(logs: Values, offset: float) -> Values:
-    """The linear values, with NaN for zeros."""
-    return np.where(logs > np.log2(offset) + ZERO, np.exp2(logs) - np.float32(offset), np.float32(np.nan))
+def with_reads(layout: Layout, logs: Values, measurement: Measurement) -> Layout:
+    """Note each row's `one_read`, if any shows it."""
+    if measurement.counts:
+        return layout
+    ordered = np.sort(linear(logs, measurement.offset), axis=1)
+    sizes = np.array([[_even_step(row)] for row in ordered], np.float32)
+    if measurement.read_size:
+        sizes = np.fmax(sizes, measurement.read_size * _faintest(ordered))
+    return (
+        replace(layout, one_read=np.maximum(sizes, np.float32(2.0**-LARGEST_LOG2))) if sizes.any() else layout
+    )
+
+
+def _faintest(ordered: Values) -> Values:
+    """For each sorted row: a low positive value, which is the higher the fewer reads the row had."""
+    places = (ordered == 0).sum(axis=1) + (FAINTEST * (ordered > 0).sum(axis=1)).astype(np.intp)
+    return np.take_along_axis(ordered, np.minimum(places, ordered.shape[1] - 1)[:, None], axis=1)
+
+
+def _even_step(ordered: Values) -> float:
+    """Unless they were divided by length, a sample's lowest values are one read apart, whatever was added."""
+    steps = np.diff(ordered)
+    steps = steps[steps > 0][:STEPS]
+    if len(steps) < STEPS:
+        return 0.0
+    step = float(np.sort(steps)[STEPS // 2])
+    is_even = np.count_nonzero(np.abs(steps - step) < EVEN * step) >= EVEN_STEPS
+    return step if is_even and ordered[0] <= MOST_READS * step else 0.0

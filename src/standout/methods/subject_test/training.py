@@ -18,7 +18,7 @@ from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.model import Model
 from standout.methods.subject_test.noise import Noise
 from standout.methods.subject_test.parameters import Pools, Shared
-from standout.methods.subject_test.reads import read_size, with_faintest
+from standout.methods.subject_test.reads import read_size, with_reads
 from standout.methods.subject_test.score import Case, spikes_of
 from standout.methods.subject_test.spikes import own_deviates, usual_rates
 from standout.numerics.variance_trend import TIE, UNKNOWN_VARIANCE
@@ -46,8 +46,8 @@ def train(
         step=0.0 if measurement.counts else usual_step(values),
         rounding=0.0 if measurement.counts else usual_rounding(values[:, clear]),
     )
-    layout = with_faintest(layout, values, measurement)
-    measurement = measurement._replace(read_size=read_size(values, layout, measurement.offset))
+    measurement = measurement._replace(read_size=read_size(values, measurement))
+    layout = with_reads(layout, values, measurement)
     noise = np.zeros((len(layout), len(c.NOISE_PRIOR_GENES)), np.float32)
     noise[:, :1] = np.log(factors.error)
     model = Model(layout, factors, Shared(measurement), Noise(noise), clear)
