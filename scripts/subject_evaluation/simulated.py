@@ -46,6 +46,16 @@ def as_tpm(rng: np.random.Generator, adata: AnnData) -> np.ndarray:
     return per_length / per_length.sum(axis=1, keepdims=True) * 5e5
 
 
+def filtered(make: Callable) -> Callable:
+    """Without the fainter third of the genes, and so with few zeros."""
+
+    def remake(seed: int) -> AnnData:
+        level = np.median((adata := make(seed)).X, axis=0)
+        return adata[:, level > np.quantile(level, 1 / 3)].copy()
+
+    return remake
+
+
 def null_designs() -> Iterator[tuple[str, Callable, dict[str, str]]]:
     log2, counted = {"scale": "log2"}, {"scale": "counts", "subject": None}
     for size in ((8, 2), (9, 20), (30, 4)):
@@ -68,6 +78,11 @@ def null_designs() -> Iterator[tuple[str, Callable, dict[str, str]]]:
     yield "12 x 3, counts", simulated(12, 3, counts=True, n_factors=2), {"scale": "counts"}
     yield "12 x 1, low counts", changed(simulated(12, 1, counts=True), shallow), {"scale": "counts"}
     yield "20 x 3, TPM with zeros", changed(simulated(20, 3, counts=True), as_tpm), {"scale": "linear"}
+    yield (
+        "20 x 3, TPM, filtered",
+        filtered(changed(simulated(20, 3, counts=True), as_tpm)),
+        {"scale": "linear"},
+    )
     yield "30 x 1, rounded to 0.25", changed(simulated(30, 1), rounded), log2
     yield "100 x 1, counts, 3 hidden factors", lambda seed: one_tissue(100, seed, n_planted=0)[0], counted
     yield "12 x 1, counts, 3 hidden factors", lambda seed: one_tissue(12, seed, 30_000, 0)[0], counted

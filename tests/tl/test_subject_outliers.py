@@ -419,3 +419,28 @@ def test_cases_that_are_like_their_controls_are_seldom_called(shared):
         recovery(so.datasets.plant(adata, scale="log2", seed=seed, **design), **design) for seed in range(3)
     ]
     assert np.mean([found["false_share"] for found in runs]) < 0.25
+
+
+def normalised_reads(form, n_genes=8000):
+    """Genes that pass a usual filter, in 20 samples of unequal depth, with no outlier."""
+    rng = np.random.default_rng(0)
+    length = rng.lognormal(0, 0.8, n_genes) if form == "tpm" else 1
+    rates = rng.lognormal(2, 2, n_genes) * length * rng.lognormal(0, 0.5, (20, 1))
+    reads = rng.poisson(rates * rng.lognormal(0, 0.2, rates.shape))
+    if form == "voom":
+        values = np.log2((reads + 0.5) / (reads.sum(axis=1, keepdims=True) + 1) * 1e6)
+    else:
+        values = reads / length / (reads / length).sum(axis=1, keepdims=True) * 1e6
+    return AnnData(values[:, np.median(reads / length, axis=0) > 8])
+
+
+@pytest.mark.parametrize(("form", "scale"), [("cpm", "linear"), ("tpm", "linear"), ("voom", "log2")])
+def test_few_reads_make_no_calls_in_filtered_and_normalised_values(form, scale):
+    assert np.count_nonzero(run(normalised_reads(form), subject=None, scale=scale)) <= 3
+
+
+def test_many_real_losses_are_not_taken_for_few_reads():
+    adata = cohort(20, 1, 4000, sd=0.6)
+    adata.X, genes = np.exp2(adata.X), np.arange(200)
+    adata.X[genes % 20, genes] = 0
+    assert np.mean(run(adata, scale="linear")[genes % 20, genes] == -1) > 0.9

@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from standout.methods.subject_test.arrays import Values, quotient
-from standout.methods.subject_test.baseline import Measurement, usual_step
+from standout.methods.subject_test.baseline import Measurement
 from standout.methods.subject_test.layout import Layout
 
 FAINTEST = 0.01  # The quantile of a sample's positive values that stands for its depth.
 ZERO = 1e-4  # Relative to the offset.
 STEPS, EVEN_STEPS, EVEN = 8, 6, 0.07  # Of a sample's lowest steps, so many are this near their median.
 MOST_READS = 30  # At a sample's lowest value. With more, the steps are those of rounded logarithms.
+FEWEST_WITH_ZEROS = 10  # Genes. Fewer may all be real losses.
+FAINT_GENES = 0.1  # Of k genes with zeros by chance, most are among the faintest k and this share of all.
+SHORT_GENE = 0.9  # The quantile of their steps up from zero.
 LARGEST_LOG2 = 60
 
 
@@ -22,11 +25,21 @@ def linear(logs: Values, offset: float) -> Values:
 
 
 def read_size(logs: Values, measurement: Measurement) -> float:
-    """One read of a short gene, over its sample's faintest values: the usual step up from zero."""
-    if measurement.counts or not (measurement.step and measurement.offset):
+    """One read of a short gene, over its sample's faintest values: a large step up from zero.
+
+    It is 0 unless the zeros crowd among the faintest genes, as those of chance do and real losses do not.
+    """
+    if measurement.counts or not measurement.offset:
         return 0.0
     values = linear(logs, measurement.offset)
-    return usual_step(quotient(values, _faintest(np.sort(values, axis=1))))
+    values = values[:, (values > 0).any(axis=0)]
+    rising = np.argsort(np.nansum(values, axis=0))
+    ranks = np.flatnonzero((values == 0).any(axis=0)[rising])
+    crowd = ranks[ranks <= len(ranks) + FAINT_GENES * len(rising)]
+    if len(crowd) < max(FEWEST_WITH_ZEROS, len(ranks) / 2):
+        return 0.0
+    steps = quotient(values[:, rising[crowd]], _faintest(np.sort(values, axis=1)))
+    return float(np.quantile(np.where(steps > 0, steps, np.inf).min(axis=0), SHORT_GENE))
 
 
 def with_reads(layout: Layout, logs: Values, measurement: Measurement) -> Layout:
@@ -36,7 +49,7 @@ def with_reads(layout: Layout, logs: Values, measurement: Measurement) -> Layout
     ordered = np.sort(linear(logs, measurement.offset), axis=1)
     sizes = np.array([[_even_step(row)] for row in ordered], np.float32)
     if measurement.read_size:
-        sizes = np.fmax(sizes, measurement.read_size * _faintest(ordered))
+        sizes = np.where(sizes > 0, sizes, measurement.read_size * np.nan_to_num(_faintest(ordered)))
     return (
         replace(layout, one_read=np.maximum(sizes, np.float32(2.0**-LARGEST_LOG2))) if sizes.any() else layout
     )
