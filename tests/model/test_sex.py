@@ -40,6 +40,14 @@ def test_mice(names):
     assert infer(sexed_cohort(3, 5, names=names)) == ("MMMFFFFF", {})
 
 
+def test_a_probe_of_a_y_gene_and_another_is_no_hit_in_a_woman():
+    adata = sexed_cohort(11, 1, names=["LOC100133662 /// RPS4Y1", *SEX_LINKED[1:6], "DDX3X /// DDX3Y"])
+    so.tl.subject_outliers(adata, scale="log2")
+    is_tested = so.get.pvalues(adata, "subject_outliers").notna()
+    assert is_tested["LOC100133662 /// RPS4Y1"].tolist() == [True] * 11 + [False]
+    assert is_tested["DDX3X /// DDX3Y"].all()
+
+
 @pytest.mark.parametrize("women", [0, 4])
 @pytest.mark.parametrize("lost", [[0], [1, 4]])
 def test_a_man_who_has_lost_y_genes_is_a_man(women, lost):

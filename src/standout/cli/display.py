@@ -29,6 +29,7 @@ FIRST = (
     "kind",
     "consequence",
     "pvalue",
+    "shared_with",
 )
 
 
@@ -129,9 +130,12 @@ def _readable(hits: pd.DataFrame) -> pd.DataFrame:
         table["log2 fold"] = table.pop("log2fc")
     if (table["symbol"] == table["gene"]).all():
         del table["gene"]
+    table = table.drop(
+        columns=[
+            name for name in ("consequence", "shared_with") if name in table and table[name].eq("").all()
+        ]
+    )
     first = [name for name in FIRST if name in table]
-    if "shared_with" in table and table["shared_with"].ne("").any():
-        first.append("shared_with")
     rest = [] if "qvalue" in table and "direction" in table else [name for name in table if name not in FIRST]
     shown = (first + rest)[:MOST_COLUMNS]
     if {"pvalue", "qvalue"} <= set(shown):

@@ -19,6 +19,8 @@ def explanations(adata: AnnData, key: str, hits: pd.DataFrame) -> Iterator[str]:
         yield f"Sex: {listed}. Sex-linked genes are judged within it."
     for finding, odd in sexes[sexes["finding"] != ""].groupby("finding"):
         yield f"Sex finding in {listing(odd.index)}: {finding}."
+    if len(candidates := so.get.candidates(adata, key)):
+        yield f"Candidates: {candidates['called'].sum():,} of {len(candidates):,} called."
     if hits["kind"].ne("private").any():
         kinds = hits["kind"].value_counts(sort=False)
         yield f"Kinds: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())}."

@@ -48,11 +48,24 @@ def current_names(var: pd.DataFrame) -> pd.Index:
     return names.str.upper()
 
 
+def _sex_linked_part(name: str) -> str:
+    """Of a probe of several genes, "A /// B". One that matches an X gene too cannot tell sex."""
+    parts = [part.strip() for part in name.split("///")]
+    known = [part for part in parts if part in ESCAPING.split()] + [
+        part for part in parts if part in (*Y_MARKERS, "XIST")
+    ]
+    return known[0] if known else name
+
+
 def sex_genes(var: pd.DataFrame) -> SexGenes:
     names, ids = current_names(var), ids_of(var).astype(str)
     if ids.str.startswith("ENSMUSG").any():
         mouse = human_genes.without_version(ids).map(MOUSE_IDS)
         names = names.where(mouse.isna(), mouse)
+    if (is_shared := names.str.contains("///", regex=False)).any():
+        names = names.where(
+            ~is_shared, names.map({name: _sex_linked_part(name) for name in names[is_shared]})
+        )
     chromosomes = gene_map(var).table["chromosome"]
     is_marker, is_xist, escapes = names.isin(Y_MARKERS), names.isin(["XIST"]), names.isin(ESCAPING.split())
     on_y, on_x = (
