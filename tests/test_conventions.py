@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import standout
+from standout.model.registry import METHODS
 
 SOURCE = Path(standout.__file__).parent
 TREES = {
@@ -52,6 +53,18 @@ def test_imports_point_one_way():
         for path, package, _ in imports_across_packages()
         if LEVEL_OF[package] > LEVEL_OF.get(path.parts[0], len(LEVELS))
         and (path.parts[0], package) != ("reference", "io")  # A reference is written like any other file.
+    ]
+    assert found == []
+
+
+def test_plots_report_and_command_ask_the_registry_and_compare_no_method_names():
+    found = [
+        f"{path}:{node.lineno}"
+        for path, tree in TREES.items()
+        if path.parts[0] in ("pl", "report", "cli")
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Compare)
+        and any(isinstance(part, ast.Constant) and part.value in METHODS for part in ast.walk(node))
     ]
     assert found == []
 

@@ -24,6 +24,19 @@ def test_a_console_without_greek_letters(tmp_path):
     assert "\u03b3\u03b4 T cell" in (tmp_path / "hits.tsv").read_text(encoding="utf-8")
 
 
+def test_a_small_job_imports_no_library_that_it_does_not_use(tmp_path):
+    so.write(so.datasets.simulate_tissues(n_genes=200), tmp_path / "in.h5ad")
+    script = (
+        "import sys; from standout.cli import main;"
+        "main('tissues in.h5ad -o out --scale log2 --method tau'.split(), standalone_mode=False);"
+        "print(sorted({'matplotlib', 'numba', 'scanpy', 'scipy.stats'} & set(sys.modules)))"
+    )
+    outcome = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert outcome.stdout.splitlines()[-1] == "[]"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no limit on a file's size.")
 def test_a_full_temporary_folder_is_named(tmp_path):
     counts = np.random.default_rng(0).poisson(0.3, (30, 8000)).astype(float)
