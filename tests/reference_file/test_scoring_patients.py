@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from anndata import AnnData
 from patient_cohorts import KEY, LOST, N_GENES, N_PATIENTS, SCALES, calls, cohort, scored, scores, split
 
 import standout as so
@@ -145,3 +146,12 @@ def test_members_of_the_reference_are_marked_and_get_no_flood_of_calls(caplog):
     so.tl.subject_outliers(flu)
     assert so.get.samples(result, KEY)["seems_member"].all() and "the same samples" in caplog.text
     assert 0 < np.count_nonzero(calls(result)) <= 1.5 * np.count_nonzero(calls(flu))
+
+
+def test_a_shallow_patient_in_cpm_is_not_taken_for_another_tissue():
+    rng = np.random.default_rng(0)
+    depths = np.r_[np.ones(30), 0.2][:, None]
+    reads = rng.poisson((4 + rng.lognormal(4, 2, 6000)) * rng.lognormal(0, 0.2, (31, 6000)) * depths)
+    adata = AnnData(reads / reads.sum(axis=1, keepdims=True) * 1e6)
+    result = scored(adata[30:], so.reference.fit(adata[:30], subject=None, scale="linear"))
+    assert np.count_nonzero(calls(result)) <= 1

@@ -439,6 +439,20 @@ def test_few_reads_make_no_calls_in_filtered_and_normalised_values(form, scale):
     assert np.count_nonzero(run(normalised_reads(form), subject=None, scale=scale)) <= 3
 
 
+def test_the_background_of_an_array_makes_few_falls_in_absent_probes(shared):
+    adata = so.read(shared / "data/gse781_kidney.h5ad")
+    adata = adata[adata.obs["region"] == "normal_kidney"].copy()
+    is_absent = np.mean(adata.layers["call"] == 0, axis=0) > 0.5
+    assert np.count_nonzero(run(adata, scale="linear")[:, is_absent]) < 25
+
+
+def test_additive_noise_makes_no_calls():
+    rng = np.random.default_rng(0)
+    signal = rng.lognormal(5.5, 2, 6000) * rng.lognormal(0, 0.2, (20, 6000))
+    values = np.abs(signal + rng.normal(0, 60, signal.shape))
+    assert np.count_nonzero(run(AnnData(values), subject=None, scale="linear")) <= 5
+
+
 def test_many_real_losses_are_not_taken_for_few_reads():
     adata = cohort(20, 1, 4000, sd=0.6)
     adata.X, genes = np.exp2(adata.X), np.arange(200)

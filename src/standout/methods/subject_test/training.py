@@ -46,7 +46,9 @@ def train(
         step=0.0 if measurement.counts else usual_step(values),
         rounding=0.0 if measurement.counts else usual_rounding(values[:, clear]),
     )
-    measurement = measurement._replace(read_size=read_size(values, measurement))
+    of_all = np.full(len(clear), np.nan, np.float32)
+    of_all[clear] = variances
+    measurement = measurement._replace(read_size=read_size(values, of_all, measurement))
     layout = with_reads(layout, values, measurement)
     noise = np.zeros((len(layout), len(c.NOISE_PRIOR_GENES)), np.float32)
     noise[:, :1] = np.log(factors.error)

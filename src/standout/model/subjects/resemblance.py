@@ -8,7 +8,9 @@ from standout.errors import listing, option, require
 from standout.methods.subject_test.arrays import Codes, Values
 from standout.methods.subject_test.baseline import PER_LN
 from standout.methods.subject_test.constants import CLEAR_READS, FEWEST_GENES
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.noise import Noise, robust_sd
+from standout.methods.subject_test.reads import linear, with_reads
 from standout.methods.subject_test.spikes import Spikes, own_deviates
 from standout.model.subjects.panels import Newcomers
 from standout.model.subjects.reader import Data
@@ -96,7 +98,8 @@ def check_levels(study: Study, data: Data, reference: Reference, positions: Code
             f"times as much. {as_scale}",
         )
         if off > OFF and study.checks["likeness"][row] < CLOSE_LIKENESS:
-            lost = _lost_markers(logs[row], levels[region], _variance(study, reference, int(row), positions))
+            layout = with_reads(study.layout, logs, reference.fitted.shared.measurement)
+            lost = _lost_markers(logs[row], levels[region], _variance(layout, reference, int(row), positions))
             if lost < max(FEWEST_LOST, MOST_LOST * len(positions)):
                 continue
             study.left_out[row] = OTHER_TISSUE  # As in a cohort, a subject's other regions can still be used.
@@ -108,16 +111,19 @@ def check_levels(study: Study, data: Data, reference: Reference, positions: Code
             )
 
 
-def _variance(study: Study, reference: Reference, row: int, positions: Codes) -> Values:
+def _variance(layout: Layout, reference: Reference, row: int, positions: Codes) -> Values:
     """Of the members about each gene's level, had they this row's depth. Few reads show no loss."""
-    baseline, layout = reference.fitted.genes.baseline, study.layout
+    baseline, measurement = reference.fitted.genes.baseline, reference.fitted.shared.measurement
     cells = layout.region[row], positions
-    variance = baseline.rough[cells] + baseline.moved[cells]
-    if layout.depth is None:
+    level, variance = baseline.level[cells], baseline.rough[cells] + baseline.moved[cells]
+    if layout.depth is not None:
+        mean, one_read = measurement.reads(level), 1 / layout.depth[row]
+    elif layout.one_read is not None:
+        mean, one_read = linear(level, measurement.offset), layout.one_read[row]
+    else:
         return variance
-    reads = reference.fitted.shared.measurement.reads(baseline.level[cells])
-    counting = PER_LN**2 * reads / layout.depth[row] / np.exp2(2 * baseline.level[cells])
-    return np.where(reads * layout.depth[row] < CLEAR_READS, np.inf, variance + counting)
+    counting = PER_LN**2 * mean * one_read / np.exp2(2 * level)
+    return np.where(mean < CLEAR_READS * one_read, np.inf, variance + counting)
 
 
 def _lost_markers(logs: Values, level: Values, variance: Values) -> int:
