@@ -9,7 +9,8 @@ EXACT_BELOW = 2.0**-9  # The thresholds are powers of two, so that rounding keep
 SMALL_BELOW = 2.0**-4
 SMALL_BITS = 7
 PROBABILITIES = ("pvalues", "qvalues")
-MOST_FINE_LAYERS = 4
+FINE_SHARE = 1 / 3  # Of a float32 layer's size, that is left of it at the fine grade.
+MOST_ADDED = 1.7  # Times the matrix. Calls, names and the file's own tables take the rest up to 2.
 
 
 class Grade(NamedTuple):
@@ -21,7 +22,7 @@ class Grade(NamedTuple):
 
 GRADES = {
     "fine": Grade(SMALL_BITS, {"score": 2.0**-7, "log2fc": 2.0**-9}),
-    "coarse": Grade(3, {"score": 2.0**-2, "log2fc": 2.0**-4}),
+    "coarse": Grade(2, {"score": 2.0**-1, "log2fc": 2.0**-4}),
 }
 
 
@@ -32,9 +33,9 @@ def roundable(layers: list[str]) -> list[str]:
     return [name for name in (*PROBABILITIES, *["score", "log2fc"] * ("log2fc" in layers)) if name in layers]
 
 
-def grade_for(n_layers: float) -> str:
-    """The finer that keeps this many layers of distinct rows within twice the size of the matrix."""
-    return "fine" if n_layers <= MOST_FINE_LAYERS else "coarse"
+def grade_for(n_layers: float, unrounded: float) -> str:
+    """The finer that keeps results within twice the matrix: so many layers, and `unrounded` times it."""
+    return "fine" if n_layers * FINE_SHARE + unrounded <= MOST_ADDED else "coarse"
 
 
 def rounded(

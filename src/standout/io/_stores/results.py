@@ -48,11 +48,11 @@ class Results:
         rounded = [matrix for matrix in self.matrices.values() if matrix.calls is not None]
         # q-values are nearly all alike, and obsm has few genes.
         costly = [matrix for matrix in rounded if matrix.name != "qvalues" and matrix.columns is None]
-        self._grade = rounding.grade_for(sum(matrix.distinct_share for matrix in costly))
-        self.grades = {
-            matrix.key: "coarse" if adata.uns[matrix.key].get("rounded") == "coarse" else self._grade
-            for matrix in rounded
-        }
+        floats = adata.var.select_dtypes("floating").dtypes
+        columns = floats[floats.index.isin(_var_names(adata))]
+        of_var = sum(kind.itemsize for kind in columns) / 4 / max(adata.n_obs, 1)
+        self._grade = rounding.grade_for(sum(matrix.distinct_share for matrix in costly), of_var)
+        self.grades = {matrix.key: self._grade for matrix in rounded}
 
     def write(self, root: Any, check: Callable[[], None]) -> None:
         """`check` raises if the writing has failed or been interrupted."""
@@ -98,15 +98,24 @@ def _loaded(matrix: Any, rows: NDArray[np.intp]) -> NDArray[Any]:
     return dense(matrix[rows[0] : rows[-1] + 1] if (np.diff(rows) == 1).all() else matrix[rows])
 
 
+def _var_names(adata: AnnData) -> list[str]:
+    records = {key: record for key, record in adata.uns.items() if is_record(record)}
+    return [full_name(key, name) for key, record in records.items() for name in _names(record, "var")]
+
+
+def _names(record: Mapping[str, Any], slot: str) -> list[str]:
+    return record.get("stored", {}).get(slot, "").split()
+
+
 def _matrices_of(
     adata: AnnData, key: str, record: Mapping[str, Any], exact: bool
 ) -> Iterator[tuple[str, _Matrix]]:
     """Whatever has been removed, or made into something else, is left to the ordinary writer."""
-    names = {slot: record.get("stored", {}).get(slot, "").split() for slot in ("layers", "obsm")}
+    names = {slot: _names(record, slot) for slot in ("layers", "obsm")}
     unit = record.get("unit_column")
     distinct_share = adata.obs[unit].nunique() / max(adata.n_obs, 1) if unit in adata.obs else 1.0
     calls, columns = adata.layers.get(full_name(key, "calls")), adata.var.get(full_name(key, "column"))
-    keeps_digits = exact or record["standout_format"] < 2 or not _is_plain(calls)
+    keeps_digits = exact or "rounded" in record or record["standout_format"] < 2 or not _is_plain(calls)
     for slot, held in names.items():
         for name in held:
             if "\\" in key or not _is_plain(values := getattr(adata, slot).get(full_name(key, name))):
