@@ -18,6 +18,7 @@ from standout.model.expression import Expression, matrix_of
 from standout.model.scale import Block, Scale
 from standout.model.store import Result, store
 from standout.numerics import fdr
+from standout.numerics.group_mean import group_mean
 from standout.numerics.status import Status
 
 SCREENING_REGIONS = 3
@@ -137,7 +138,7 @@ def eva(
     require(2 <= min_regions <= used.sum(), f"min_regions must be from 2 to {used.sum()}, not {min_regions}.")
     expression = Expression(adata, layer=layer, scale=scale)
 
-    spread = expression.map(lambda block: method.mean_and_sd(cohort.cube(block.log2()), cohort.is_case)[1])
+    spread = _screening_sd(expression, cohort, screening)
     if present is not None:
         shares = _called_share(adata, cohort, present)
     elif detection_threshold is not None:
@@ -147,7 +148,7 @@ def eva(
         )
     else:
         shares = np.ones((len(screening), 1))
-    status = method.screen(spread[screening], (shares >= min_present)[screening], top_sd, min_regions)
+    status = method.screen(spread, (shares >= min_present)[screening], top_sd, min_regions)
     screened = np.flatnonzero(status == Status.TESTED)
     rules = method.Rules(fold, n_sd, min_regions, screening[used])
 
@@ -202,6 +203,24 @@ def eva(
         parameters=parameters,
     )
     _explain_no_hits(genes_left)
+
+
+def _screening_sd(
+    expression: Expression, cohort: Cohort, screening: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    """Screening regions x genes, outside the reference. The other regions' samples are not touched."""
+    samples = np.flatnonzero(screening[cohort.regions.codes])
+    shape = len(cohort.subjects), np.count_nonzero(screening)
+    cells = (
+        cohort.subjects.codes[samples].astype(np.intp) * shape[1]
+        + (screening.cumsum() - 1)[cohort.regions.codes[samples]]
+    )
+
+    def sd(block: Block) -> NDArray[np.float64]:
+        cube = group_mean(block.log2(samples=samples), cells, shape[0] * shape[1]).reshape(*shape, -1)
+        return method.mean_and_sd(cube, cohort.is_case)[1]
+
+    return expression.map(sd)
 
 
 def _default_screen(
