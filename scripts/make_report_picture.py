@@ -20,6 +20,7 @@ WIDTH = 1280
 def main() -> None:
     flu = so.datasets.flu()
     so.tl.subject_outliers(flu, scale="log2")
+    so.tl.region_outliers(flu, scale="log2")
     so.tl.segments(flu, scale="log2")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         report = Path(folder, "report.html")
