@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from standout.methods.tissue_test import balance, margin_test, spread_test, tissue_means, zeros
+from standout._settings import log
+from standout.methods.tissue_test import balance, margin_test, reads, spread_test, tissue_means, zeros
 from standout.methods.tissue_test.decision import Evidence
 from standout.methods.tissue_test.donor_effects import DonorDesign
 from standout.methods.tissue_test.sides import distinctness
+from standout.methods.tissue_test.spread_noise import Reads
 from standout.methods.tissue_test.tissue_means import TissueMeans
 from standout.model.expression import Expression
 from standout.model.labels import Grouping
-from standout.model.scale import Block
+from standout.model.scale import Block, Scale
 from standout.numerics.group_mean import group_mean
 from standout.numerics.order import sort_columns
 from standout.numerics.status import Status
@@ -104,6 +106,10 @@ def _fit_margin(expression: Expression, rows: _Replicates, read: Values, normali
     added = 0.0 if counts else limit
     shift = _balance(means.level, added, limit, normalize).shift
     level, damped = (_rescaled(means.level, shift, added, new) for new in (added, ORDER_DAMPING * limit))
+    if _may_be_reads(expression.scale) and limit:
+        # Replicates that are all zero agree perfectly, however few reads they had.
+        plain = _rescaled(means.level, shift, added, 0.0)
+        level = np.maximum(level, reads.zero_ceilings(plain, reads.of_falls(plain)))
     errors, prior_df = margin_test.fit_errors(means)
     evidence = functools.partial(margin_test.compare, level, errors, _weights(damped))
     return Panel("margin", evidence, damped, status, shift, np.ones(len(shift)), prior_df, limit)
@@ -124,18 +130,43 @@ def _fit_spread(expression: Expression, rows: _Replicates, read: Values, normali
     log_limit = zeros.log2(limit)
     if scale.name == "counts":
         depth = np.bincount(rows.tissue, rows.depth)
-        one_read = log_limit - shift - np.log2(np.where(depth > 0, depth, 1))
+        one_read = fall_read = log_limit - shift - np.log2(np.where(depth > 0, depth, 1))
         floors = (one_read + zeros.CLEARANCE).astype(np.float32)[:, None]
-    elif limit:
-        coarseness = zeros.coarseness(level, read.limits, shift)
-        # The smallest value of a coarse tissue is one read.
-        one_read = log_limit - shift + coarseness - np.maximum(math.log2(READS_AT_LIMIT) - coarseness, 0)
-        floors = zeros.own_limits(level, read.limits, shift - coarseness)
     else:
-        one_read, floors = np.full(len(shift), -np.inf), np.full((len(shift), 1), -np.inf, np.float32)
-    floor = spread_test.Floor(floors, one_read, log_limit + math.log2(DAMPING), scale.name == "counts")
+        floors, one_read = _uncounted_floors(level, read.limits, shift)
+        fall_read = one_read
+        if _may_be_reads(scale):
+            fall_read = np.maximum(one_read, reads.of_falls(level))
+        if _may_be_reads(scale) and limit:
+            is_fall = np.isneginf(level).mean(axis=0) < 0.5
+            floors = np.maximum(floors, np.where(is_fall, reads.zero_ceilings(level, fall_read), -np.inf))
+            if reads.zeros_are_gaps(level, np.maximum(fall_read, log_limit - shift)):
+                log.info("Many well-expressed genes have zeros, which may be gaps. No zero is called down.")
+                undetected |= np.isneginf(level)
+    floor = spread_test.Floor(
+        floors, Reads(one_read, fall_read, scale.name == "counts"), log_limit + math.log2(DAMPING)
+    )
     found, prior_df, spread = spread_test.compare(level, undetected, floor, gauges, _weights(damped))
     return Panel("spread", lambda _: found, damped, status, shift, spread, prior_df, limit)
+
+
+def _may_be_reads(scale: Scale) -> bool:
+    """Whether the values may be reads that were rescaled."""
+    return scale.name not in ("counts", "intensity", "ct") and not scale.detected
+
+
+def _uncounted_floors(
+    level: NDArray[np.float32], limits: zeros.Limit, shift: NDArray[np.float64]
+) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+    """The limits of detection of values that are not counts, and what one read is worth in each tissue."""
+    if not limits.general:
+        return np.full((len(shift), 1), -np.inf, np.float32), np.full(len(shift), -np.inf)
+    step = reads.of_sparse_genes(level) + shift + zeros.CLEARANCE
+    floors = zeros.own_limits(level, limits, shift - np.maximum(step - math.log2(limits.of_zeros), 0))
+    # A step as small as the background is one of rounding, and holds several reads.
+    clear, several = step - math.log2(min(limits.of_zeros, zeros.BACKGROUND)), math.log2(READS_AT_LIMIT)
+    one_read = np.maximum(step - np.clip(several - clear, 0, several), math.log2(limits.general) - several)
+    return floors, one_read - shift
 
 
 def _status(block: Block, means: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.uint8]:

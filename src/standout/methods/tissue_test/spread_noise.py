@@ -29,6 +29,17 @@ class Baseline(NamedTuple):
     df: NDArray[np.float64]
 
 
+class Reads(NamedTuple):
+    """What one read is worth in each tissue, in log2: `usual`, and for judging `falls`.
+
+    Unless the reads were really `counted`, both are estimates.
+    """
+
+    usual: NDArray[np.float64]
+    falls: NDArray[np.float64]
+    counted: bool
+
+
 class Noise(NamedTuple):
     """Tissue t's deviation has the variance max(between - usual, 0) + error[t]. Genes are the last axis.
 
@@ -86,21 +97,17 @@ def fit_priors(base: Baseline, faint_level: float) -> tuple[Prior, NDArray[np.fl
     return prior, np.where(faint, np.maximum(dfs, LEAST_FAINT_DF), dfs)
 
 
-def fit_noise(
-    deviation: NDArray[np.float32], base: Baseline, prior: Prior, one_read: NDArray[np.float64], counted: bool
-) -> Noise:
-    """The noise, with the error of counting reads, each of which is worth `one_read` in log2.
-
-    Unless the reads were really `counted`, that error is a guess, and may not lower any tissue's variance.
-    """
+def fit_noise(deviation: NDArray[np.float32], base: Baseline, prior: Prior, reads: Reads) -> Noise:
+    """The noise, with the error of counting reads. If that is a guess, it lowers no tissue's variance."""
     level, trend = base.level.astype(np.float32), prior.at(base.level)
     error = np.zeros_like(deviation)
-    for row, own, read in zip(error, deviation, one_read.tolist(), strict=True):
-        if read > -np.inf:
+    for row, own, read, fall in zip(error, deviation, reads.usual, reads.falls, strict=True):
+        if fall > -np.inf:
             # The logarithm stretches a shortfall of reads and shrinks a surplus, so take the noise halfway.
-            surplus = np.maximum(own - CHANCE_SURPLUS, 0) if counted else 0
-            row[:] = _counting_noise(level + np.minimum(own, surplus) / 2 - read)
-    usual = _counting_noise(base.level - np.nanmedian(one_read))
+            surplus = np.maximum(own - CHANCE_SURPLUS, 0) if reads.counted else 0
+            size = np.where(own < 0, np.float32(fall), np.float32(read))
+            row[:] = _counting_noise(level + np.minimum(own, surplus) / 2 - size)
+    usual = _counting_noise(base.level - np.nanmedian(reads.usual))
     # Tied values say nothing about the noise, so they may not lower the prior.
     least = np.maximum(np.where(base.variance <= TIE, trend, 0), usual)
     return Noise(prior.shrink(base.variance, base.df, base.level), base.df, trend, least, usual, error)

@@ -10,7 +10,7 @@ from standout.methods.tissue_test import spread_noise
 from standout.methods.tissue_test.censored_fit import Sums, fit_normal
 from standout.methods.tissue_test.decision import Evidence
 from standout.methods.tissue_test.gaps import gap_pvalues
-from standout.methods.tissue_test.spread_noise import Noise
+from standout.methods.tissue_test.spread_noise import Noise, Reads
 from standout.methods.tissue_test.weighting import weighted_qvalues
 from standout.numerics.kernel import kernel
 from standout.numerics.student_tails import two_sided
@@ -33,15 +33,12 @@ class Floor(NamedTuple):
     """In log2, and -inf for data without zeros.
 
     limit: the limit of detection of each tissue, or of each tissue and gene.
-    one_read: what one read is worth in each tissue.
     damping: the pseudocount of fold changes. Genes whose median is below it are faint.
-    counted: whether `one_read` is known, and not assumed.
     """
 
     limit: Cells
-    one_read: NDArray[np.float64]
+    reads: Reads
     damping: float
-    counted: bool
 
 
 def compare(
@@ -55,8 +52,8 @@ def compare(
 
     Groups beyond a clear gap are set aside. The median and MAD of the rest show the suspects. They resist
     outliers but waste most of the values, so each tissue is then tested against the mean and variance of the
-    others, among which the suspects weigh less. An `undetected` protein, whose `level` is its sample's limit,
-    may have been missed at random, so it is never called.
+    others, among which the suspects weigh less. An `undetected` value, such as a protein at its sample's
+    limit, may have been missed at random, so it is never called.
     """
     limit = floor.limit
     censored = level <= limit
@@ -69,7 +66,7 @@ def compare(
         return np.where(censored, np.minimum(limit - centre, 0), level - centre).astype(np.float32)
 
     deviation = deviations(base.level)
-    noise = spread_noise.fit_noise(deviation, base, prior, floor.one_read, floor.counted)
+    noise = spread_noise.fit_noise(deviation, base, prior, floor.reads)
     spread, excess = spread_noise.noisy_tissues(deviation, noise, gauges)
     noise.error[:] += excess[:, None]
     evened = noise.scores(deviation) * np.sqrt(np.maximum(noise.between, noise.usual), dtype=np.float32)
@@ -80,7 +77,7 @@ def compare(
 
     base = spread_noise.baseline(np.where(beyond_gap < CLEAR, np.nan, values), censored)
     deviation = deviations(base.level)
-    noise = spread_noise.fit_noise(deviation, base, prior, floor.one_read, floor.counted)
+    noise = spread_noise.fit_noise(deviation, base, prior, floor.reads)
     noise.error[:] += excess[:, None]
     df = np.empty_like(deviation)
     df[:] = noise.df + prior_df
@@ -88,6 +85,8 @@ def compare(
     deviation = (np.maximum(level, limit) - base.level).astype(np.float32)
     score, centre = np.full((2, *level.shape), np.nan, np.float32)
     _against_the_rest(deviation, censored, screened, noise, prior_df, score, df, centre)
+    # Where most values are zeros, the mean is only a bound, and the deepest tissues would fall below it.
+    score[censored & (2 * censored.sum(axis=0) > (~np.isnan(level)).sum(axis=0))] *= 0
     pvalues = np.minimum(T_COST * two_sided(score, df), beyond_gap).clip(max=1)
     missed = undetected & ~np.isnan(score)
     score[missed], pvalues[missed] = 0, 1

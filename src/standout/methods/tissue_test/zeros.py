@@ -14,7 +14,6 @@ MOST_NEAR_LIMIT = 1 / 3
 BACKGROUND = 0.1  # A usual threshold of expression in TPM. Unrounded values go far lower.
 LEAST_RANGE = 16.0  # For smaller units: the background stays this far below the upper quartile.
 FEWEST_READS = 3
-TIED = 1e-3  # In log2.
 MOST_RAISE = 4.0  # In log2.
 
 
@@ -57,18 +56,6 @@ def detection_limit(zeros: int, near: int, positives: NDArray[np.intp]) -> Limit
     background = min(BACKGROUND, values[below.searchsorted(0.75 * total)] / LEAST_RANGE)
     limit = float(max(np.average(values, weights=taken), background) * 2**CLEARANCE)
     return Limit(limit, limit * min(1, zeros / (zeros + total) / COMMON_ZEROS) ** 2)
-
-
-def coarseness(level: NDArray[np.float32], limit: Limit, shift: NDArray[np.float64]) -> NDArray[np.float64]:
-    """How far one read lies above the limit in each tissue, in log2, as in the CPM of a shallow sample.
-
-    A tissue's smallest value is taken for one read where many genes have just that value.
-    """
-    positive = np.where(level > -np.inf, level, np.inf)
-    lowest = positive.min(axis=1)
-    tied = (positive < lowest[:, None] + TIED).sum(axis=1) - 1
-    above = np.nan_to_num(lowest + shift + CLEARANCE - math.log2(limit.of_zeros), posinf=0).clip(0)
-    return above * np.minimum(tied / (COMMON_ZEROS * level.shape[1] + FEWEST_READS), 1) ** 2
 
 
 def own_limits(level: NDArray[np.float32], limit: Limit, shift: NDArray[np.float64]) -> NDArray[np.float32]:
