@@ -86,6 +86,14 @@ def test_a_small_cohort_loses_only_its_wild_subject(n_subjects, n_controls):
     assert so.get.parameters(adata, "median_z")["max_outliers"] > 50
 
 
+def test_a_quiet_patient_does_not_drop_the_controls():
+    adata = so.datasets.simulate(n_subjects=16, n_genes=12_000, n_controls=15)
+    patient = (adata.obs["group"] != "control").to_numpy()
+    adata.X[patient] = adata.X[~patient].mean(axis=0)
+    scores(adata, group="group", reference="control")
+    assert not adata.obs["median_z_dropped"].any()
+
+
 def test_calls_in_the_flu_study_equal_pandas():
     adata = so.datasets.flu()
     size = pd.DataFrame(by_hand(adata)).abs()

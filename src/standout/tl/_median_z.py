@@ -57,8 +57,9 @@ def median_z(
         Call only each gene's most extreme subject, or those that tie for it.
     max_outliers
         A subject with this many calls or more loses them all, and no runner-up takes its place. `"auto"` is
-        GTEx's 50 or, if that is more, five times the calls of the median subject outside the reference, as
-        50 was in GTEx. `so.get.parameters` gives the number. `None` keeps every subject.
+        GTEx's 50 or, if that is more, five times the calls of the median subject, as 50 was in GTEx. With a
+        reference, the higher of its median and the others' counts. `so.get.parameters` gives the number.
+        `None` keeps every subject.
     layer
     scale
     key_added
@@ -106,7 +107,9 @@ def median_z(
     calls = method.call(score, threshold, one_per_gene)
     n_calls = np.count_nonzero(calls, axis=1)
     if max_outliers == "auto":
-        max_outliers = method.usual_limit(n_calls[cohort.is_case & ~np.isnan(score).all(axis=1)])
+        tested = ~np.isnan(score).all(axis=1)
+        groups = cohort.is_case, cohort.is_reference
+        max_outliers = max(method.usual_limit(n_calls[group & tested]) for group in groups)
     dropped = n_calls >= (max_outliers or np.inf)
     calls[dropped] = 0
     if dropped.any():
