@@ -67,6 +67,30 @@ def test_chance_in_a_few_reads_is_not_called(form, typical, n_tissues, n_replica
     assert true >= (0.4 if typical > 1 else 0.15) * planted
 
 
+def test_single_reads_of_small_rnas_are_not_called():
+    tissues = np.arange(36)
+    reads, lengths = sequenced(tissues, 2, 0)
+    small = N_MARKERS + np.flatnonzero(np.abs((reads[:, N_MARKERS:] > 0).mean(axis=0) - 0.4) < 0.05)[:50]
+    lengths[small] = 1 / 25
+    assert calls_of(per_million(reads / lengths), tissues, "linear")[:, small].any(axis=0).sum() <= 2
+
+
+def test_a_library_that_one_gene_has_taken_is_not_down_in_the_others():
+    tissues = np.arange(5)
+    reads = sequenced(tissues, 60, 0)[0]
+    reads[1, -1] = 500 * reads[1].sum()
+    assert np.count_nonzero(calls_of(np.log1p(per_million(reads) / 100), tissues, "log")[1] < 0) <= 3
+
+
+@pytest.mark.parametrize("n_replicates", [1, 6])
+def test_the_zeros_of_a_shallow_tissue_are_never_up(n_replicates):
+    rng, tissues = np.random.default_rng(0), np.repeat(np.arange(6), n_replicates)
+    depth = np.where(tissues == 0, 0.01, 1)[:, None]
+    level = rng.lognormal(3, 2, N_GENES) * rng.lognormal(0, 0.2, (len(tissues), N_GENES))
+    cpm = per_million(rng.poisson(depth * level))
+    assert not (calls_of(cpm, tissues, "linear")[0, ~cpm[tissues == 0].any(axis=0)] > 0).any()
+
+
 def test_zeros_are_called_down_unless_strong_genes_have_them_at_random(caplog):
     tissues, rng = np.arange(16), np.random.default_rng(1)
     tpm = in_form("TPM", *sequenced(tissues, 60, 0))[0]

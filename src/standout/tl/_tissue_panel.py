@@ -106,12 +106,13 @@ def _fit_margin(expression: Expression, rows: _Replicates, read: Values, normali
     added = 0.0 if counts else limit
     shift = _balance(means.level, added, limit, normalize).shift
     level, damped = (_rescaled(means.level, shift, added, new) for new in (added, ORDER_DAMPING * limit))
+    zero = np.zeros(level.shape, bool)
     if _may_be_reads(expression.scale) and limit:
         # Replicates that are all zero agree perfectly, however few reads they had.
         plain = _rescaled(means.level, shift, added, 0.0)
-        level = np.maximum(level, reads.zero_ceilings(plain, reads.of_falls(plain)))
+        zero, level = np.isneginf(plain), np.maximum(level, reads.zero_ceilings(plain, reads.of_falls(plain)))
     errors, prior_df = margin_test.fit_errors(means)
-    evidence = functools.partial(margin_test.compare, level, errors, _weights(damped))
+    evidence = functools.partial(margin_test.compare, level, zero, errors, _weights(damped))
     return Panel("margin", evidence, damped, status, shift, np.ones(len(shift)), prior_df, limit)
 
 
@@ -138,7 +139,7 @@ def _fit_spread(expression: Expression, rows: _Replicates, read: Values, normali
         if _may_be_reads(scale):
             fall_read = np.maximum(one_read, reads.of_falls(level))
         if _may_be_reads(scale) and limit:
-            is_fall = np.isneginf(level).mean(axis=0) < 0.5
+            is_fall = reads.zero_share(level) < 0.5
             floors = np.maximum(floors, np.where(is_fall, reads.zero_ceilings(level, fall_read), -np.inf))
             if reads.zeros_are_gaps(level, np.maximum(fall_read, log_limit - shift)):
                 log.info("Many well-expressed genes have zeros, which may be gaps. No zero is called down.")
@@ -162,11 +163,12 @@ def _uncounted_floors(
     if not limits.general:
         return np.full((len(shift), 1), -np.inf, np.float32), np.full(len(shift), -np.inf)
     step = reads.of_sparse_genes(level) + shift + zeros.CLEARANCE
-    floors = zeros.own_limits(level, limits, shift - np.maximum(step - math.log2(limits.of_zeros), 0))
+    coarseness = np.maximum(step - math.log2(limits.of_zeros), 0)
     # A step as small as the background is one of rounding, and holds several reads.
     clear, several = step - math.log2(min(limits.of_zeros, zeros.BACKGROUND)), math.log2(READS_AT_LIMIT)
     one_read = np.maximum(step - np.clip(several - clear, 0, several), math.log2(limits.general) - several)
-    return floors, one_read - shift
+    one_read -= shift
+    return zeros.own_limits(level, limits, shift - coarseness, one_read), one_read
 
 
 def _status(block: Block, means: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.uint8]:
@@ -180,8 +182,9 @@ def _status(block: Block, means: NDArray[np.float64], values: NDArray[np.float64
 def _balance(means: NDArray[np.float32], added: float, limit: float, normalize: bool) -> balance.Balance:
     if not normalize:
         return balance.Balance.none(len(means))
-    floor = zeros.log2(limit)
-    return balance.measure(np.maximum(_rescaled(means, np.zeros(1), added, 0.0), floor), floor)
+    floor, level = zeros.log2(limit), _rescaled(means, np.zeros(1), added, 0.0)
+    # Only zeros go up to the limit: a tissue whose library one gene has taken lies mostly below it.
+    return balance.measure(np.where(np.isneginf(level), np.float32(floor), level), floor)
 
 
 def _rescaled(means: NDArray[np.float32], shift: NDArray[np.float64], old: float, new: float) -> NDArray[Any]:

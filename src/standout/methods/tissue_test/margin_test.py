@@ -57,8 +57,13 @@ def fit_errors(means: TissueMeans) -> tuple[Errors, float]:
     return Errors(steady, counting, df, gene_df + genes.df), genes.df
 
 
-def compare(level: Cells, errors: Errors, weights: NDArray[np.float64], min_fold: float) -> Evidence:
-    """Test every gap between neighbouring tissues. A tissue takes the best gap on its way to the middle."""
+def compare(
+    level: Cells, zero: NDArray[np.bool_], errors: Errors, weights: NDArray[np.float64], min_fold: float
+) -> Evidence:
+    """Test every gap between neighbouring tissues. A tissue takes the best gap on its way to the middle.
+
+    The `level` of a `zero` is the most that it can be, so it is never up.
+    """
     gaps = np.full((3, *level.shape), np.nan, np.float32)
     score, df, log2fc = gaps
     df[:] = 1
@@ -71,6 +76,8 @@ def compare(level: Cells, errors: Errors, weights: NDArray[np.float64], min_fold
     n_tests = int(max(2 * wide.sum(), (~np.isnan(level)).any(axis=0).sum()))
     parting = np.where(wide, adjust(np.where(wide, pvalues, np.nan), n_tests=n_tests), np.float32(1))
     score, pvalues, qvalues = [at_best_gap(part, pvalues, order) for part in (score, pvalues, parting)]
+    bound = zero & (log2fc > 0)
+    log2fc[bound], pvalues[bound], qvalues[bound] = 0, 1, 1
     qvalues[np.isnan(pvalues)] = np.nan
     return Evidence(log2fc, np.maximum(score, 0) * np.sign(log2fc), pvalues, qvalues, parting)
 

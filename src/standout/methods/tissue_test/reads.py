@@ -26,13 +26,22 @@ Cells = NDArray[np.float32]
 Tissues = NDArray[np.float64]
 
 
+def zero_share(level: Cells) -> NDArray[np.float64]:
+    """Of each gene's values, with NaN left out."""
+    return np.isneginf(level).sum(axis=0) / np.maximum((~np.isnan(level)).sum(axis=0), 1)
+
+
+def _present(level: Cells) -> NDArray[np.bool_]:
+    return ~np.isnan(level).all(axis=1)
+
+
 def of_sparse_genes(level: Cells) -> Tissues:
     """One read in each tissue, from the genes that are zero in most: their other values are often just one.
 
     Tissues differ as their faintest values do, since a tissue's own markers are sparse genes too.
     """
     positive = np.isfinite(level)
-    sparse = np.isneginf(level).mean(axis=0) >= 0.5
+    sparse = zero_share(level) >= 0.5
     if np.count_nonzero(positive[:, sparse]) < FEWEST_SPARSE_VALUES:
         return np.full(len(level), -np.inf)
     rising = np.sort(np.where(positive, level, np.inf), axis=1)
@@ -49,7 +58,7 @@ def of_falls(level: Cells) -> Tissues:
     taken from strong genes to faint ones, less its standard error, and is at least the median tissue's.
     """
     usual = median(level)
-    shown = np.isfinite(usual) & (np.isneginf(level).mean(axis=0) <= MOST_ZEROS)
+    shown = np.isfinite(usual) & (zero_share(level) <= MOST_ZEROS)
     unknown = np.full(len(level), -np.inf)
     if np.count_nonzero(shown) < FEWEST_GENES:
         return unknown
@@ -60,7 +69,7 @@ def of_falls(level: Cells) -> Tissues:
         return unknown
     means, errors = zip(*(_shortfall(level[:, genes] - usual[genes]) for genes in bands), strict=True)
     excess = means[0] - means[1]
-    excess = np.maximum(excess - np.hypot(*errors), np.median(excess)).clip(0)
+    excess = np.maximum(excess - np.hypot(*errors), np.median(excess[_present(level)])).clip(0)
     with np.errstate(divide="ignore"):
         return low + np.log2(FALL_FACTOR * excess / (faint - strong))
 
@@ -79,7 +88,7 @@ def zero_ceilings(level: Cells, read: Tissues) -> Cells:
     It is one `read` of a short gene, unless a lower value of the gene shows that its reads are worth less.
     """
     zero = np.isneginf(level)
-    genes = np.flatnonzero(zero.any(axis=0) & ~zero.all(axis=0))
+    genes = np.flatnonzero(zero.any(axis=0) & np.isfinite(level).any(axis=0))
     with np.errstate(invalid="ignore"):
         reads = level[:, genes] - read[:, None]
     lowest = np.min(reads, axis=0, where=np.isfinite(reads), initial=ZERO_RAISE)
@@ -92,4 +101,4 @@ def zeros_are_gaps(level: Cells, read: Tissues) -> bool:
     """Whether the usual tissue has too many zeros in strong genes, as where 0 marks a failed fit."""
     strong = median(level) >= read[:, None] + np.log2(SURE_READS)
     lost = (strong & np.isneginf(level)).sum(axis=1) / np.maximum(strong.sum(axis=1), FEWEST_GENES)
-    return bool(np.median(lost) > MOST_LOSSES)
+    return bool(lost.any() and np.median(lost[_present(level)]) > MOST_LOSSES)

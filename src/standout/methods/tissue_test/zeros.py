@@ -15,6 +15,7 @@ BACKGROUND = 0.1  # A usual threshold of expression in TPM. Unrounded values go 
 LEAST_RANGE = 16.0  # For smaller units: the background stays this far below the upper quartile.
 FEWEST_READS = 3
 MOST_RAISE = 4.0  # In log2.
+SHORTEST_GENE = 5.0  # In log2: one read of a small RNA is worth about so many of a usual gene.
 
 
 class Limit(NamedTuple):
@@ -58,7 +59,9 @@ def detection_limit(zeros: int, near: int, positives: NDArray[np.intp]) -> Limit
     return Limit(limit, limit * min(1, zeros / (zeros + total) / COMMON_ZEROS) ** 2)
 
 
-def own_limits(level: NDArray[np.float32], limit: Limit, shift: NDArray[np.float64]) -> NDArray[np.float32]:
+def own_limits(
+    level: NDArray[np.float32], limit: Limit, shift: NDArray[np.float64], one_read: NDArray[np.float64]
+) -> NDArray[np.float32]:
     """Tissues x genes of log2 limits, for log2 levels from which each tissue's `shift` was taken.
 
     The limit is raised in genes for which one read is worth more, as in the TPM of short genes. They show
@@ -67,7 +70,8 @@ def own_limits(level: NDArray[np.float32], limit: Limit, shift: NDArray[np.float
     plain = level + shift.astype(np.float32)[:, None]
     positive, of_zeros = np.isfinite(plain), math.log2(limit.of_zeros)
     lowest = np.where(positive, plain, np.inf).min(axis=0)
-    coarse = (positive.sum(axis=0) >= FEWEST_READS) & (lowest < of_zeros + MOST_RAISE)
+    most = max(of_zeros + MOST_RAISE, float(np.median(one_read + shift)) + SHORTEST_GENE)
+    coarse = (positive.sum(axis=0) >= FEWEST_READS) & (lowest < most)
     own = np.where(coarse, np.maximum(lowest + CLEARANCE, of_zeros), of_zeros)
     own = np.where(np.isneginf(plain).any(axis=0), own, math.log2(limit.general))
     return (own - shift[:, None]).astype(np.float32)
