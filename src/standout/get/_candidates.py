@@ -5,7 +5,7 @@ import pandas as pd
 from anndata import AnnData
 
 from standout._docs import RESULTS, document
-from standout.get._genes import symbol_labels
+from standout.model.gene_names import symbols_of
 from standout.model.stored import Stored
 from standout.model.subjects.candidates import DETAILS
 
@@ -40,7 +40,7 @@ def candidates(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataF
     stored = Stored(adata, key)
     table = _with_absent(stored)
     genes = table["position"].to_numpy()
-    names = {"gene": adata.var_names[genes], "symbol": symbol_labels(adata, genes)}
+    names = {"gene": adata.var_names[genes], "symbol": symbols_of(adata.var, genes)}
     for place, (name, own) in enumerate(names.items(), 1):
         given = table.pop(f"absent_{name}") if f"absent_{name}" in table else ""
         table.insert(place, name, own.astype(str).where(genes >= 0, given))

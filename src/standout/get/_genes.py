@@ -17,11 +17,6 @@ from standout.model.gene_names import human_rows, symbols_of
 from standout.model.stored import Stored
 
 
-def symbol_labels(adata: AnnData, genes: NDArray[np.intp] | slice = slice(None)) -> pd.Index:
-    """`symbols` of the genes at these positions, as pandas holds text, which is much faster than objects."""
-    return symbols_of(adata.var, genes)
-
-
 def symbols(adata: AnnData, *, current: bool = False) -> NDArray[np.object_]:
     """Each gene's symbol, or its ID where it has none.
 
@@ -43,7 +38,7 @@ def symbols(adata: AnnData, *, current: bool = False) -> NDArray[np.object_]:
     --------
     >>> names = so.get.symbols(so.datasets.flu(), current=True)
     """
-    own = symbol_labels(adata).to_numpy(dtype=object)
+    own = symbols_of(adata.var).to_numpy(dtype=object)
     if not current:
         return own
     rows = human_rows(adata.var)
@@ -74,7 +69,7 @@ def gene_positions(adata: AnnData, gene: str) -> NDArray[np.intp]:
 
 def _positions(adata: AnnData, genes: Iterable[str | int]) -> NDArray[np.intp]:
     names = adata.var_names
-    lower_symbols = functools.cache(lambda: symbol_labels(adata).astype(str).str.lower())
+    lower_symbols = functools.cache(lambda: symbols_of(adata.var).astype(str).str.lower())
     positions: list[Any] = []
     for gene in genes:
         if not isinstance(gene, str):

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from standout._docs import RESULTS, document
 from standout.get._candidates import candidate_rows
-from standout.get._genes import symbol_labels
 from standout.get._matrices import cell_names
 from standout.get._samples import groups_of, samples
 from standout.get._segments import mark_segments, segment_table
 from standout.get._sharing import shared_with
+from standout.model.gene_names import symbols_of
 from standout.model.matrix import nonzero_cells, read_points
 from standout.model.registry import traits
 from standout.model.stored import Stored
@@ -44,7 +44,7 @@ def genes(adata: AnnData, key: str) -> pd.DataFrame:
     >>> most_specific = so.get.genes(adata, "roku").nsmallest(10, "entropy")
     """
     stored = Stored(adata, key)
-    columns = {"symbol": symbol_labels(adata).array, **_gene_columns(stored)}
+    columns = {"symbol": symbols_of(adata.var).array, **_gene_columns(stored)}
     return pd.DataFrame(columns, adata.var_names.rename("gene"))
 
 
@@ -84,7 +84,7 @@ def hits(adata: AnnData, key: str, *, positions: bool = False) -> pd.DataFrame:
         columns, per_call = _calls(stored)
     else:
         columns, per_call = np.flatnonzero(status == Status.TESTED.label), {}
-    table = {"gene": adata.var_names.array.take(columns), "symbol": symbol_labels(adata, columns).array}
+    table = {"gene": adata.var_names.array.take(columns), "symbol": symbols_of(adata.var, columns).array}
     table |= per_call
     for name, values in per_gene.items():
         column = SINGULAR.get(name, name)

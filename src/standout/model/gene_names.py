@@ -21,22 +21,23 @@ def find_column(table: pd.DataFrame, names: Iterable[str]) -> pd.Series | None:
     return next((table[columns[name]] for name in names if name in columns), None)
 
 
-def _labels(var: pd.DataFrame, columns: Iterable[str], genes: NDArray[np.intp] | slice) -> pd.Index:
-    names, column = var.index[genes], find_column(var, columns)
+def _labels(var: pd.DataFrame, columns: Iterable[str], genes: NDArray[np.intp] | None = None) -> pd.Index:
+    names, column = var.index if genes is None else var.index[genes], find_column(var, columns)
     if column is None:
         return names
-    found = pd.Index(column.array[genes])
-    return found.astype(str).where(found.notna() & ~found.isin(NO_SYMBOL), names)
+    found = pd.Index(column.array if genes is None else column.array[genes])
+    is_given = found.notna() & ~found.isin(NO_SYMBOL)
+    return found.astype(str) if is_given.all() else found.astype(str).where(is_given, names)
 
 
-def symbols_of(var: pd.DataFrame, genes: NDArray[np.intp] | slice = slice(None)) -> pd.Index:
+def symbols_of(var: pd.DataFrame, genes: NDArray[np.intp] | None = None) -> pd.Index:
     """The symbols of the genes at these positions; the ID where there is none."""
     return _labels(var, SYMBOL_COLUMNS, genes)
 
 
 def ids_of(var: pd.DataFrame) -> pd.Index:
     """The stable IDs, which 10x and others keep in a column beside an index of symbols."""
-    return _labels(var, ID_COLUMNS, slice(None))
+    return _labels(var, ID_COLUMNS)
 
 
 def human_rows(var: pd.DataFrame) -> NDArray[np.intp]:

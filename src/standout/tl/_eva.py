@@ -217,7 +217,7 @@ def _screening_sd(
     )
 
     def sd(block: Block) -> NDArray[np.float64]:
-        cube = group_mean(block.log2(samples=samples), cells, shape[0] * shape[1]).reshape(*shape, -1)
+        cube = group_mean(block.log2(samples=samples), cells, int(shape[0] * shape[1])).reshape(*shape, -1)
         return method.mean_and_sd(cube, cohort.is_case)[1]
 
     return expression.map(sd)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from standout.methods.subject_test import decide
 from standout.methods.subject_test.arrays import Values
 from standout.methods.subject_test.training import pools_of
+from standout.model import workers
 from standout.model.programmes import Programmes, find_programmes
 from standout.model.store import Result
 from standout.model.subjects.calling import Decision
@@ -17,6 +18,7 @@ from standout.model.subjects.patients import NO_REGION
 from standout.model.subjects.reader import as_given
 from standout.model.subjects.scoring import Scored
 from standout.model.subjects.study import NO_VALUES, Study
+from standout.numerics.slicing import bands
 from standout.numerics.status import Status
 
 KINDS = ("private", "segment", "recurrent", "programme")  # In the order of the hits.
@@ -31,7 +33,7 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
     n_regions = np.bincount(study.layout.subject[study.used], minlength=len(subjects)).astype(np.int16)
     cells = {
         "log2fc": scored.log2fc,
-        "score": decide.deviates(scored.pvalues),
+        "score": _deviates(scored.pvalues),
         "pvalues": np.abs(scored.pvalues),
         "qvalues": decision.qvalues,
         "regions_supporting": _smallest(scored.n_supporting * tested, study),
@@ -105,6 +107,16 @@ def subject_result(study: Study, scored: Scored, decision: Decision, fdr: float)
         summary=summary,
         rank_by=rank_by,
     )
+
+
+def _deviates(pvalues: Values) -> Values:
+    deviates = np.empty_like(pvalues)
+
+    def fill(rows: slice) -> None:
+        deviates[rows] = decide.deviates(pvalues[rows])
+
+    list(workers.on_threads(fill, bands(pvalues.shape)))
+    return deviates
 
 
 def _smallest(counts: NDArray[np.int16], study: Study) -> NDArray[Any]:

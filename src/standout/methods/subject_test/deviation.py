@@ -98,11 +98,9 @@ def learn_skew(found: Change, rough: Values, cells: Mask, measurement: Measureme
     if not measurement.counts or np.count_nonzero(cells.any(axis=0)) < c.FEWEST_GENES:
         return 0.0
     spread = np.sqrt(found.poisson + rough)
+    ranks = (np.array([SKEW_QUANTILE, 0.5, 1 - SKEW_QUANTILE]) * np.count_nonzero(cells)).astype(np.intp)
     lopsided = [
-        np.quantile(
-            (_with_counting(_box_cox(found.log2fc, skew), found, rough) / spread)[cells],
-            [SKEW_QUANTILE, 0.5, 1 - SKEW_QUANTILE],
-        )
+        np.sort((_with_counting(_box_cox(found.log2fc, skew), found, rough) / spread)[cells])[ranks]
         @ [1, -2, 1]
         for skew in (LEAST_POWER, GAMMA_POWER)
     ]
