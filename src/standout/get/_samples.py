@@ -22,7 +22,7 @@ def samples(adata: AnnData, key: str) -> pd.DataFrame:
 
     A subject result also gives the `region` and, if it compared groups, whether the sample is a `reference`.
     `flagged` joins the subject test's two flags, for odd and for swapped samples, and `left_out` says why
-    that test did not use a sample; it is empty where it did.
+    either test did not use a sample; it is empty where it did.
 
     Parameters
     ----------

@@ -184,23 +184,29 @@ def _traces(
 
 
 def _rows(samples: pd.DataFrame, calls: pd.Series, extra: pd.Index, ax: Axes | None) -> Axes:
-    means = samples.groupby("unit", observed=True)["value"].mean().sort_values(kind="stable")
-    calls, rows = calls[means.index], pd.Series(np.arange(len(means)), means.index)
-    ax, all_named = _style.prepared_for_rows(ax, len(means))
+    left_out, used = samples[~samples["used"]], samples[samples["used"]]
+    means, unused = (part.groupby("unit", observed=True)["value"].mean() for part in (used, left_out))
+    order = means.combine_first(unused).sort_values(kind="stable").index
+    calls, rows = calls[order], pd.Series(np.arange(len(order)), order)
+    ax, all_named = _style.prepared_for_rows(ax, len(rows))
     ax.set_xlabel(LOG2_EXPRESSION)
-    if len(samples) > len(means):
-        colours = [LOOKS[call].colour for call in calls[samples["unit"]]]
-        ax.scatter(samples["value"], rows[samples["unit"]], s=30, c=colours, marker="|", lw=0.7, alpha=0.5)
+    if len(used) > len(means):
+        colours = [LOOKS[call].colour for call in calls[used["unit"]]]
+        ax.scatter(used["value"], rows[used["unit"]], s=30, c=colours, marker="|", lw=0.7, alpha=0.5)
+    means = means.reindex(order)
     _style.scatter_calls(ax, means.to_numpy(), rows.to_numpy(), calls.to_numpy())
+    keys = _style.call_keys(calls.to_numpy())
+    if len(left_out):
+        keys += ax.plot(left_out["value"], rows[left_out["unit"]], "x", color=INK, ms=5, label="left out")
     if all_named:
-        _style.name_ticks(ax, ax.yaxis, means.index)
+        _style.name_ticks(ax, ax.yaxis, order)
         for row, tick in zip(ax.get_yticks(), ax.get_yticklabels(), strict=True):
-            if calls.iloc[row] or means.index[row] in extra:
+            if calls.iloc[row] or order[row] in extra:
                 tick.set(color=_colour(calls.iloc[row]), fontweight="bold")
         ax.grid(axis="y", color=_style.FAINT)
         ax.set_axisbelow(True)
     else:
-        named = _to_label((means - means.median()).abs(), calls, extra)
+        named = _to_label((means - means.median()).abs().dropna(), calls, extra)
         label_margin(ax, [Label(who, means[who], rows[who], _colour(calls[who])) for who in named])
-    _style.legend(ax, _style.call_keys(calls.to_numpy()))
+    _style.legend(ax, keys)
     return ax

@@ -54,7 +54,7 @@ class Quality:
             if "flagged" in finding.samples:
                 self.checks, self.flags = sample_checks(finding), _sample_flags(finding)
                 break
-            if {"shift", "spread"} <= set(finding.samples) and finding.about.parameters["normalize"]:
+            if {"shift", "spread"} <= set(finding.samples):
                 self.checks, self.flags = _tissue_checks(finding), _tissue_flags(finding)
                 break
 
@@ -106,10 +106,18 @@ def _tissue_checks(finding: Finding) -> list[Check]:
     tissues = finding.samples.drop_duplicates("tissue")
     shift, spread = tissues["shift"], tissues["spread"]
     ran = pd.Series(~tissues["tissue"].isin(list(finding.coverage.untested_units)), tissues.index)
-    return [
-        Check("Higher or lower in most genes", "tissue", ran, shift.abs() > NOTED_SHIFT, "No values."),
-        Check("Noisier than the others", "tissue", ran, spread > NOTED_SPREAD, "No values."),
-    ]
+    checks = []
+    if finding.about.parameters["normalize"]:
+        checks += [
+            Check("Higher or lower in most genes", "tissue", ran, shift.abs() > NOTED_SHIFT, "No values."),
+            Check("Noisier than the others", "tissue", ran, spread > NOTED_SPREAD, "No values."),
+        ]
+    if "resembles" in (samples := finding.samples):
+        why_not = "It needs a replicate from another donor, and 200 well-expressed genes."
+        checks.append(
+            Check("Like another tissue", "sample", samples["compared"], samples["resembles"] != "", why_not)
+        )
+    return checks
 
 
 def _sample_flags(finding: Finding) -> list[Flag]:
@@ -122,13 +130,20 @@ def _sample_flags(finding: Finding) -> list[Flag]:
             else f"Odd as a whole: {number(sample['odd_score'], 2)} times the usual noise"
         )
         where = f"{sample['subject']}, {sample['region']}" if finding.about.parameters["region"] else ""
-        outcome = "Left out of the test" if sample["left_out"] else "Kept in the test"
-        flags.append(Flag(str(name), where, problem, outcome))
+        flags.append(Flag(str(name), where, problem, _outcome(sample)))
     return flags
+
+
+def _outcome(sample: pd.Series) -> str:
+    return "Left out of the test" if sample["left_out"] else "Kept in the test"
 
 
 def _tissue_flags(finding: Finding) -> list[Flag]:
     flags = []
+    if "resembles" in (samples := finding.samples):
+        for name, sample in samples[samples["resembles"] != ""].iterrows():
+            problem = f"Looks like {sample['resembles']}: a likely wrong label"
+            flags.append(Flag(str(name), sample["tissue"], problem, _outcome(sample)))
     for label, shift, spread in finding.samples[["tissue", "shift", "spread"]].drop_duplicates().to_numpy():
         if abs(shift) > NOTED_SHIFT:
             problem = f"Most genes are {number(2 ** abs(shift), 2)}-fold {'higher' if shift > 0 else 'lower'}"

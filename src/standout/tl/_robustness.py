@@ -1,7 +1,5 @@
 """Kadota's evaluation: how a tissue method's calls change with its settings and with fewer tissues."""
 
-import copy
-import dataclasses
 import functools
 import inspect
 import itertools
@@ -31,8 +29,9 @@ from standout.numerics.order import Sorted, sort_columns
 from standout.numerics.status import Status
 from standout.tl._aic import checked_setting
 from standout.tl._sprent import checked_k
-from standout.tl._tissue_outliers import check_thresholds, donors_of
+from standout.tl._tissue_outliers import check_thresholds
 from standout.tl._tissue_panel import Panel, fit_panel
+from standout.tl._tissue_samples import check_labels, donors_of, without
 
 MOST_SETTINGS = 1000
 MOST_SUBSETS = 100_000
@@ -121,7 +120,9 @@ def robustness(
     if method == "tissue_outliers":
         for setting in settings:
             check_thresholds(*setting)
-        evaluate = functools.partial(_across_genes, donors_of(adata, subject, units), settings)
+        donors = donors_of(adata, subject, units)
+        expression, _ = check_labels(adata, expression, units, donors, exclude=True)
+        evaluate = functools.partial(_across_genes, donors, settings)
     else:
         evaluate = functools.partial(_gene_by_gene, _sweep(method, settings))
     tables = [
@@ -217,16 +218,13 @@ def _across_genes(
     subsets: NDArray[np.bool_],
 ) -> Agreement:
     """The test borrows from all genes, so each leave-out is a whole run, with those samples missing."""
-    scale, fewer = expression.scale, copy.copy(expression)
-    factors = 1.0 if scale.size_factors is None else scale.size_factors
 
     def calls(panel: Panel, kept: NDArray[np.bool_]) -> Iterable[NDArray[np.int8]]:
         evidence = functools.lru_cache(1)(panel.evidence)
         return (decide(evidence(min_fold), fdr, min_fold)[kept] for fdr, min_fold in settings)
 
     def without_others(kept: NDArray[np.bool_]) -> Panel:
-        fewer.scale = dataclasses.replace(scale, size_factors=np.where(kept[units.codes], factors, np.nan))
-        return fit_panel(fewer, units, donors, normalize=True)
+        return fit_panel(without(expression, ~kept[units.codes]), units, donors, normalize=True)
 
     full = fit_panel(expression, units, donors, normalize=True)
     reduced = (

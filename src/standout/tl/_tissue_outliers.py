@@ -11,9 +11,10 @@ from standout.errors import listing, option, require, require_fdr
 from standout.methods.tissue_test import decision
 from standout.model.design import tissues
 from standout.model.expression import Expression
-from standout.model.labels import Grouping, grouping
+from standout.model.labels import Grouping
 from standout.model.store import Result, store
 from standout.tl._tissue_panel import fit_panel
+from standout.tl._tissue_samples import check_labels, donors_of
 
 NOTED_SHIFT = 0.5
 WEAK_BELOW = 5
@@ -28,6 +29,7 @@ def tissue_outliers(
     fdr: float = 0.05,
     min_fold: float = 2.0,
     normalize: bool = True,
+    exclude_flagged: bool = True,
     layer: str | None = None,
     scale: str = "auto",
     key_added: str = "tissue_outliers",
@@ -49,6 +51,8 @@ def tissue_outliers(
     normalize
         Allow for a tissue that is higher, lower or noisier than the others in most genes, and for a
         replicate that is higher or lower. Turn it off for a panel of chosen markers.
+    exclude_flagged
+        Leave out replicates that look like another tissue. They are flagged either way.
     layer
     scale
     key_added
@@ -60,7 +64,8 @@ def tissue_outliers(
     `selectivity`, a cautious log2 fold change over the other tissues, and says whether each is
     specific or shared (`sharing`) and with which tissues (`shared_with`). `so.get.samples` has each tissue's
     `shift`, the log2 level that was removed from it, and its `spread`, how much more widely it scatters than
-    the others.
+    the others. With replicates, it says whether each was `compared` with its fellows, which other
+    tissue it `resembles`, and why it is `left_out`.
 
     References
     ----------
@@ -78,7 +83,8 @@ def tissue_outliers(
     units = tissues(adata, region)
     donors = donors_of(adata, subject, units)
     expression = Expression(adata, layer=layer, scale=scale)
-    panel = fit_panel(expression, units, donors, normalize)
+    kept, checks = check_labels(adata, expression, units, donors, exclude_flagged)
+    panel = fit_panel(kept, units, donors, normalize)
     found = panel.evidence(min_fold)
     calls = decision.decide(found, fdr, min_fold)
     _note_shifts(units, panel.shift)
@@ -100,7 +106,7 @@ def tissue_outliers(
         },
         labels={"sharing": ("specific", "shared")},
         genes={"pattern": pd.Categorical.from_codes(decision.patterns(calls), decision.PATTERNS)},
-        samples={"shift": panel.shift[units.codes], "spread": panel.spread[units.codes]},
+        samples={"shift": panel.shift[units.codes], "spread": panel.spread[units.codes], **checks},
         summary={"test": panel.test, "prior_df": panel.prior_df, "detection_limit": panel.limit},
         rank_by=("-selectivity", "pvalues", "-log2fc"),
     )
@@ -110,6 +116,7 @@ def tissue_outliers(
         "fdr": fdr,
         "min_fold": min_fold,
         "normalize": normalize,
+        "exclude_flagged": exclude_flagged,
     }
     store(
         adata,
@@ -125,13 +132,6 @@ def tissue_outliers(
 def check_thresholds(fdr: float, min_fold: float) -> None:
     require_fdr(fdr)
     require(min_fold >= 1, f"min_fold is a fold change, not its logarithm: give 1 or more, not {min_fold}.")
-
-
-def donors_of(adata: AnnData, subject: str | None, units: Grouping) -> Grouping | None:
-    """The donors. The default column may be absent, and is not needed without replicates."""
-    if subject is None or (subject == "subject" and (subject not in adata.obs or len(units) == adata.n_obs)):
-        return None
-    return grouping(adata, subject, "subject")
 
 
 def _note_shifts(units: Grouping, shift: NDArray[np.float64]) -> None:
