@@ -69,7 +69,7 @@ def _convert(text: str, annotation: str, target: str) -> Any:
     if text.lower() == "none" and "None" in annotation:
         return None
     if "Sequence[str]" in annotation:
-        return [part.strip() for part in text.split(",")]
+        return [part.strip() for part in text.split(",") if part.strip()]
     kinds: dict[str, click.ParamType] = {"bool": click.BOOL, "float": click.FLOAT, "int": click.INT}
     for name, kind in kinds.items():
         if name in annotation:

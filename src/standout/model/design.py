@@ -1,7 +1,6 @@
 """Which sample is which: subjects by regions in groups, or tissues."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,22 +11,25 @@ from pandas.api.types import is_numeric_dtype
 
 from standout._settings import log
 from standout.errors import StandoutError, UnsuitableDesignError, listing, option, require
-from standout.model import reading
 from standout.model.labels import Grouping, grouping, load_annotations, placeholders
 from standout.model.name_stems import NAME_STEM, are_replicates
 
 FEWEST_UNITS = 3
 SURELY_CELLS = 50  # Rows for each subject and region.
-_TISSUE_COLUMN = re.compile(r"(tissue|organ|(brain|body)(region|area|site)|celltype)s?(name|type|id)?|smtsd?")
+# As GEO, ArrayExpress, GTEx and CELLxGENE name it, without punctuation.
+_TISSUE_COLUMN = re.compile(
+    r"(sample)?(characteristics?|factorvalue)?"
+    r"((tissue|organ|organismpart|(brain|body|anatomic(al)?|tissue)(region|area|site)|cell(type|ontologyclass))s?"
+    r"(name|type|id|detail)?|sourcename|smtsd?)(ch1)?"
+)
 
 
 def tissues(adata: AnnData, region: str | None) -> Grouping:
     """The tissues. Without a region column, each sample is one, unless the names show replicates."""
     load_annotations(adata)
     if region == "region" and region not in adata.obs:
-        region = None
         labels = (column for _, column in adata.obs.items() if not is_numeric_dtype(column))
-        grouped = [str(column.name) for column in labels if FEWEST_UNITS <= column.nunique() < adata.n_obs]
+        grouped = [str(column.name) for column in labels if 1 < column.nunique() < adata.n_obs]
         for name in map(str, adata.obs):
             word = re.sub(r"[\W_]", "", name).casefold()
             require(
@@ -35,12 +37,12 @@ def tissues(adata: AnnData, region: str | None) -> Grouping:
                 f"There is no column 'region', but there is {name!r}. Pass {option('region', name)}, or "
                 f"{option('region', None)} to take each sample as a tissue.",
             )
-        if are_replicates(adata.obs_names, FEWEST_UNITS):
-            region = NAME_STEM
-        elif adata.obs.shape[1]:
-            advice = f" To group them, pass {option('region')} a column such as {listing(grouped)}."
+        region = NAME_STEM if are_replicates(adata.obs_names, FEWEST_UNITS) else None
+        if region is None:
+            log.info("There is no column 'region', so each sample is taken as a tissue.")
+        if grouped:
             log.info(
-                f"There is no column 'region', so each sample is taken as a tissue.{advice * any(grouped)}"
+                f"If a column such as {listing(grouped)} names the tissues, pass it as {option('region')}."
             )
     found = grouping(adata, region, "tissue", "region")
     if len(found) < FEWEST_UNITS:
@@ -156,37 +158,3 @@ class Cohort:
                 )
             )
         return chosen
-
-
-def with_source(adata: AnnData, cohort: Cohort, covariates: Sequence[str] | None) -> list[str] | None:
-    """The covariates, and the column that tells joined inputs apart if each can be judged within itself.
-
-    Hidden factors learn a large study's shift, but would leave a small one's as an outlier of each member.
-    """
-    column, chosen = reading.fact(adata, "batch"), list(covariates or [])
-    if column is None or column not in adata.obs or column in chosen or adata.obs[column].isna().any():
-        return chosen or None
-    samples = pd.DataFrame(
-        {
-            "source": adata.obs[column].to_numpy(),
-            "subject": cohort.subjects.codes,
-            "region": cohort.regions.codes,
-        }
-    )
-    is_reference = cohort.is_reference[cohort.subjects.codes]
-    sizes = samples["subject"].where(is_reference).groupby(samples["source"]).nunique()
-    # Inputs may instead be the regions, the single subjects, or cases beside their controls.
-    if (
-        samples.groupby("region")["source"].nunique().max() == 1
-        or sizes.max() < FEWEST_UNITS
-        or not sizes.all()
-    ):
-        return chosen or None
-    if sizes.min() < FEWEST_UNITS:
-        log.warning(
-            f"The inputs {listing(sizes.index[sizes < FEWEST_UNITS])} have under {FEWEST_UNITS} subjects, "
-            "too few to tell their laboratory's shifts from their own outliers. No input is adjusted for."
-        )
-        return chosen or None
-    log.info(f"Adjusting for {column!r}, the input that each sample came from.")
-    return [*chosen, column]

@@ -8,6 +8,7 @@ from anndata import AnnData
 
 from standout._settings import log
 from standout.errors import listing, option, require
+from standout.model import reading
 from standout.model.labels import column_of, grouping, load_annotations, placeholders
 from standout.pp._cells import find_counts
 from standout.pp._sums import sum_cells
@@ -85,7 +86,9 @@ def pseudobulk(
         "columns_left_out": np.array(varying, object),
     }
     _report(record, labels, kept)
-    return AnnData(sums, obs=obs, var=counts.var.copy(), uns={"pseudobulk": record})
+    summed = AnnData(sums, obs=obs, var=counts.var.copy(), uns={"pseudobulk": record})
+    reading.record_facts(summed, batch=reading.fact(adata, "batch"))
+    return summed
 
 
 def _groups(adata: AnnData, columns: dict[str, str]) -> tuple[pd.DataFrame, np.ndarray]:

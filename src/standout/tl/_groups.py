@@ -76,7 +76,7 @@ def recurrence(
     """
     options = {"subject": subject, "region": region, "layer": layer, "scale": scale}
     _cases(adata, key, options, group, reference)
-    with unlabelled(adata, key, options, with_segments=False) as used:
+    with unlabelled(adata, key, options, group, reference, with_segments=False) as used:
         calls, is_tested = get.calls(adata, used), get.pvalues(adata, used).notna().to_numpy()
         is_case = _cases(adata, used, {}, group, reference)
     codes, signs = gene_codes(adata.var), calls.to_numpy()
@@ -166,7 +166,7 @@ def burden(
     _cases(adata, key, options, group, reference)
     sets = {} if gene_sets is None else read_gene_sets(gene_sets)
     members = membership(sets, adata.var) if sets else sparse.csr_array((adata.n_vars, 0))
-    with unlabelled(adata, key, options) as used:
+    with unlabelled(adata, key, options, group, reference) as used:
         findings, samples = get.findings(adata, used, positions=True), get.samples(adata, used)
         is_case = _cases(adata, used, {}, group, reference)
     subjects = samples["subject"].cat.categories
@@ -240,7 +240,7 @@ def compare_groups(
     """
     groups: dict[str, Any] = {name: get.parameters(adata, key).get(name) for name in ("group", "reference")}
     require(groups["group"], f"{key!r} compared no groups. Run it with {option('group')}.")
-    with unlabelled(adata, key, {}) as blind:
+    with unlabelled(adata, key, {}, **groups) as blind:
         genes = recurrence(adata, **groups, key=blind)
         totals = burden(adata, **groups, key=blind, gene_sets=gene_sets)
     record = {**groups, "result": key, "shape": list(adata.shape), "burden": totals.reset_index()}

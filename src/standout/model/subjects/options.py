@@ -6,9 +6,10 @@ from typing import Any
 from anndata import AnnData
 
 from standout.errors import option, require
-from standout.model.design import Cohort, with_source
+from standout.model.design import Cohort
 from standout.model.labels import load_annotations
 from standout.model.subjects.cohort import cohort_study
+from standout.model.subjects.joined import with_source
 from standout.model.subjects.patients import patient_study
 from standout.model.subjects.saved import Reference
 from standout.model.subjects.study import Study
@@ -77,7 +78,7 @@ def prepare(
         cohort.require_regions("region_outliers")
     if against is None:
         if as_list(covariates) != []:
-            fitting["covariates"] = with_source(adata, cohort, fitting["covariates"])
+            fitting["covariates"] = with_source(adata, cohort, fitting["covariates"], shared["family"])
         study, _ = cohort_study(
             adata, cohort, exclude_flagged=exclude_flagged, layer=layer, scale=scale, **fitting, **shared
         )

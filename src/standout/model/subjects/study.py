@@ -71,7 +71,7 @@ class Study:
             rows.mean(design_matrix(adata, covariates)[rows.samples]).astype(float),
             rows.depth(scale),
             rows.limit(scale),
-            _families(adata, cohort, family),
+            family_codes(adata, cohort, family),
             _codes(adata, batch, "batch")[rows.first_samples],
             len(regions),
         )
@@ -140,7 +140,8 @@ def _codes(adata: AnnData, column: str | None, name: str) -> Codes:
     )[0]
 
 
-def _families(adata: AnnData, cohort: Cohort, column: str | None) -> Codes:
+def family_codes(adata: AnnData, cohort: Cohort, column: str | None) -> Codes:
+    """One for each subject."""
     if column is None:
         return np.arange(len(cohort.subjects))
     codes = _codes(adata, column, "family")
