@@ -10,15 +10,34 @@ from standout.errors import listing, option, require
 NAME_STEM = "name_stem"  # Stands for a column of obs: each sample's name without its replicate's mark.
 
 _REPLICATE = r"(?:(?:bio(?:logical)?)?[-_. ]?rep(?:licate)?|r)[-_. ]?"
-_COUNTED = re.compile(rf"(.+?)(?:[-_. ]+(?:{_REPLICATE})?|[-_. ]*rep[-_. ]?)(\d{{1,3}})", re.IGNORECASE)
-# Also gut1, gut_a and gut_P07, and P07_gut.
-_MARK_LAST = re.compile(r"(.+?)(?:[-_.]+(?:[A-Za-z]|[A-Za-z]*\d+[a-z]?)|(?<=[^\W\d_])\d+)")
+_COUNTED = re.compile(rf"(.+?)(?:[-_. #(]+(?:{_REPLICATE})?|[-_. ]*rep[-_. ]?)(\d{{1,3}})\)?", re.IGNORECASE)
+# Also gut1, gutA, gut_a and gut_P07, and P07_gut.
+_MARK_LAST = re.compile(r"(.+?)(?:[-_.]+(?:[A-Za-z]|[A-Za-z]*\d+[a-z]?)|(?<=[^\W\d_])\d+|(?<=[a-z]{3})[A-Z])")
 _MARK_FIRST = re.compile(r"[A-Za-z]*\d+[-_. ]+(\D.*)")
+# And gut_1_male.
+_MARK_INSIDE = re.compile(rf"(.+?)[-_. ]+(?:{_REPLICATE})?\d{{1,3}}([-_. ]\D+)", re.IGNORECASE)
+_ACCESSION = re.compile(r"(?:GSM|[SED]R[RSX]|SAM[NED]A?)\d{3,}")
+# What archives, sequencers and pipelines put around the name that a person chose.
+_WRAPPED = re.compile(
+    rf"(?:{_ACCESSION.pattern}[-_. ]+)?(.+?)(?:_L00\d)?(?:_R[12]_001)?"
+    r"(?:[-_. ]+(?:[FR]PKM|[TC]PM|counts?|reads|sorted|aligned|sortedByCoord|out|bam|quant|CEL|txt|gz))*",
+    re.IGNORECASE,
+)
+
+
+def _chosen_part(name: str) -> str:
+    name = found[1] if (found := _WRAPPED.fullmatch(name)) else name
+    shorter = re.sub(r"_(S\d+|R1)$", "", name)  # The sequencer's, only if a replicate's number precedes it.
+    return shorter if _COUNTED.fullmatch(shorter) else name
 
 
 def name_stem(name: str) -> str:
-    found = _COUNTED.fullmatch(name) or _MARK_LAST.fullmatch(name) or _MARK_FIRST.fullmatch(name)
-    return found[1] if found else name
+    if _ACCESSION.fullmatch(chosen := _chosen_part(name)):
+        return name
+    for pattern in (_COUNTED, _MARK_LAST, _MARK_INSIDE, _MARK_FIRST):
+        if found := pattern.fullmatch(chosen):
+            return found[1] + (found[2] if pattern is _MARK_INSIDE else "")
+    return chosen
 
 
 def are_replicates(names: Iterable[str], fewest_tissues: int) -> bool:
@@ -44,5 +63,5 @@ def are_replicates(names: Iterable[str], fewest_tissues: int) -> bool:
 
 
 def _count_from_one(names: list[str]) -> bool:
-    numbers = sorted(int(found[2]) for name in names if (found := _COUNTED.fullmatch(name)))
+    numbers = sorted(int(found[2]) for name in names if (found := _COUNTED.fullmatch(_chosen_part(name))))
     return numbers in (list(range(len(names))), list(range(1, len(names) + 1)))
