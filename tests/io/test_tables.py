@@ -284,3 +284,20 @@ def test_blanks_below_a_cut_off_are_asked_about(read):
         (tpm * 1e6).mask(tpm < 0.5),
     ):
         assert_array_equal(read(gappy.to_csv()).X.T, gappy)
+
+
+def test_blanks_for_the_logarithm_of_zero_are_asked_about_and_give_the_calls_of_zeros(read):
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(2, 2.5, (3000, 1)) * rng.lognormal(0, 0.3, (3000, 10))
+    rates[:50] = 0
+    rates[:50, 0] = 300
+    tpm = pd.DataFrame(rng.poisson(rates) * rng.lognormal(-2, 0.5, (3000, 1)), columns=list("qrstuvwxyz"))
+    logs = np.log2(tpm.mask(tpm == 0)).rename(index="g{}".format)
+    with pytest.raises(StandoutError, match="blanks='zero'"):
+        read(logs.to_csv())
+    so.tl.tissue_outliers(adata := read(logs.to_csv(), blanks="zero"), scale="log2")
+    calls = so.get.calls(adata, "tissue_outliers").to_numpy()
+    assert calls[0, :50].all()
+    assert np.count_nonzero(calls) < 55
+    ratios = logs - logs.mean(axis=1).to_numpy()[:, None]
+    assert_array_equal(np.isnan(read(ratios.dropna(how="all").to_csv()).X.T), ratios.dropna(how="all").isna())

@@ -243,6 +243,12 @@ def test_rounded_tpm_and_fpkm_are_not_counts():
     assert settle((tpm / 4).round()).scale.name == "linear"
 
 
+def test_decimals_only_in_small_values_are_no_sign_of_estimated_counts():
+    for values in (FPKM / FPKM.sum(axis=1, keepdims=True) * 1e6, FPKM / 2):
+        assert settle(np.where(values < 1, values.round(1), values.round())).scale.name == "linear"
+    assert settle(np.where(COUNTS == 0, 0.5, COUNTS)).scale.name == "counts"
+
+
 @pytest.mark.parametrize("n_samples", [2, 4, 5, 12])
 def test_poisson_counts_of_equal_and_low_depth_stay_counts(n_samples):
     rng = np.random.default_rng(n_samples)

@@ -34,6 +34,7 @@ UNEQUAL_DEPTH = 1.5
 SLIGHTLY_UNEQUAL_DEPTH = 1.25
 FEWEST_GENES_FOR_DEPTH = 10
 FEWEST_VALUES_FOR_SHAPE = 1000
+FEWEST_FRACTIONS = 5  # One alone may have been put in the place of zeros.
 CLEAR_TREND = 2.0  # In standard errors.
 WIDEST_NATURAL_LOG_TOP = 3.4  # From the upper quartile to the top 1% of genes is 12- to 26-fold.
 REFERENCE_GENES = frozenset({"ACTB", "B2M", "GAPDH", "PPIA", "RPL13A", "RPLP0", "18S", "RN18S", "RNA18S5"})
@@ -125,13 +126,13 @@ def _unlogged(glance: Glance, is_whole: bool) -> Guess:
         return _linear(glance)
     if reason := _sign_of_intensities(glance, is_whole):
         return "intensity", reason
-    if is_whole and (reason := _sign_of_rounding(glance)):
+    if not is_whole and not _could_be_estimated_counts(glance):
+        return _linear(glance)
+    if reason := _sign_of_rounding(glance):
         return "linear", reason
     if is_whole:
         return _counts(glance, "all values are whole numbers")
-    if _could_be_estimated_counts(glance):
-        return _counts(glance, "fractional values whose totals or whole numbers mark them as counts")
-    return _linear(glance)
+    return _counts(glance, "fractional values whose totals or whole numbers mark them as counts")
 
 
 def _sign_of_intensities(glance: Glance, is_whole: bool) -> str | None:
@@ -164,10 +165,16 @@ def _share_of_sudden_gaps(glance: Glance, small: float) -> float:
 
 
 def _sign_of_rounding(glance: Glance) -> str | None:
-    """TPM and FPKM may have been rounded. Reads do not add up to a million, nor vary less than by chance."""
+    """TPM and FPKM may have been rounded. Reads do not add up to a million, nor vary less than by chance.
+
+    Estimated reads have fractions at every size, where a table of few digits has them only in small values.
+    """
     if glance.high <= SURELY_LINEAR or len(glance.values) < 2:
         return None
     least, most = glance.tally.totals.min(), glance.tally.totals.max()
+    fractions = np.unique(glance.nonzero[glance.nonzero % 1 > 0])
+    if len(fractions) >= FEWEST_FRACTIONS and fractions[-1] < 10 and most < SMALLEST_LIBRARY:
+        return "only the smallest values have decimals, as in TPM or FPKM that was rounded"
     if most > PER_MILLION[1] or most > UNEQUAL_DEPTH * least:
         return None
     if least > PER_MILLION[0]:

@@ -15,7 +15,7 @@ from standout.io._formats.known import lay_out, read_known
 from standout.io._parsing import delimited, excel, typed
 from standout.io._parsing.table import Table
 from standout.io._parsing.text import read_utf8
-from standout.io._tables.blanks import require_missing_at_random
+from standout.io._tables.blanks import fill_with_zeros, require_missing_at_random
 from standout.io._tables.columns import survey
 from standout.io._tables.hints import Hints
 from standout.io._tables.long import read_long
@@ -63,7 +63,7 @@ def _to_anndata(table: Table, hints: Hints, *, rows_by_custom: bool = False) -> 
         )
     values = np.ascontiguousarray(matrix.values)
     if hints.blanks == "zero":
-        values[np.isnan(values)] = 0
+        fill_with_zeros(values)
     elif hints.blanks == "auto" and format_name is None and matrix.scale in (None, "linear", "counts"):
         require_missing_at_random(values)
     adata = _names.named(values, matrix.obs, matrix.var, matrix.layers)
