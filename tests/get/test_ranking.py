@@ -110,3 +110,15 @@ def test_levels_are_not_made_up_from_the_regions_that_remain(cohort):
     table = so.get.ranking(part, KEY, part.obs["subject"].iloc[-1])
     assert table.loc[~table["called"], ["observed", "expected"]].isna().all(axis=None)
     assert table["pvalue"].notna().all()
+
+
+def test_rounding_in_a_file_turns_no_direction(tmp_path):
+    adata = so.datasets.simulate(n_subjects=12, n_regions=1, n_genes=2000)
+    so.tl.subject_outliers(adata, scale="log2")
+    so.write(adata, tmp_path / "results.h5ad")
+    exact, rounded = (
+        so.get.ranking(each, "subject_outliers", adata.obs["subject"].iloc[0]).set_index("gene")["direction"]
+        for each in (adata, so.read(tmp_path / "results.h5ad"))
+    )
+    assert (rounded == "").any()
+    assert rounded[rounded != ""].to_dict().items() <= exact.to_dict().items()

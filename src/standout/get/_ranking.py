@@ -107,10 +107,11 @@ def _every_gene(stored: Stored, unit: int) -> pd.DataFrame:
     per_gene = genes(stored.adata, stored.key).reset_index()
     spread = per_gene["spread"].to_numpy() if "spread" in per_gene else _spread_of_others(stored, unit)
     noise = np.where(tested, _relative_noise(log2fc, own["score"], spread), np.float32(np.nan))
+    sign = np.where(own["score"] == 0, log2fc, own["score"])  # In a file, tiny changes are rounded to 0.
     status = per_gene["status"].astype(str)
     return per_gene[["gene", "symbol"]].assign(
         called=own.pop("calls") != 0,
-        direction=pd.Series(np.where(own["score"] > 0, "up", "down")).where(tested),
+        direction=pd.Series(np.select([sign > 0, sign < 0], ["up", "down"], "")).where(tested),
         **_levels(stored, unit, np.where(tested, log2fc, np.nan), own["regions_observed"].max(initial=0)),
         **own,
         spread=spread * noise,
