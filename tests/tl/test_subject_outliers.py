@@ -458,3 +458,38 @@ def test_many_real_losses_are_not_taken_for_few_reads():
     adata.X, genes = np.exp2(adata.X), np.arange(200)
     adata.X[genes % 20, genes] = 0
     assert np.mean(run(adata, scale="linear")[genes % 20, genes] == -1) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("form", "scale"),
+    [
+        (lambda cpm: cpm / 100, "linear"),
+        (lambda cpm: cpm / 1e6, "linear"),
+        (lambda cpm: np.log1p(cpm / 100), "log"),
+    ],
+)
+def test_smaller_units_give_the_calls_of_cpm(form, scale):
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(3, 2, 12_000) * rng.lognormal(0, 0.15, (16, 12_000))
+    genes = np.flatnonzero((rates[0] > 100) & (rates[0] < 500))[:48]
+    rates[np.arange(48) % 16, genes] /= 6
+    adata, counts = cohort(16, 1, 12_000), rng.poisson(rates)
+    cpm = counts / counts.sum(axis=1, keepdims=True) * 1e6
+    adata.X = form(cpm)
+    calls = run(adata, scale=scale)
+    assert (calls[np.arange(48) % 16, genes] == -1).mean() > 0.9
+    assert np.count_nonzero(calls) < 55
+    top = so.get.hits(adata, KEY).iloc[0]
+    given = adata[adata.obs["subject"] == top["subject"], top["gene"]].X.item()
+    assert top["observed"] == pytest.approx(given, rel=1e-3)
+
+
+def test_the_last_decimal_of_ratios_is_not_taken_for_a_read():
+    adata = cohort(16, 1)
+    ratios = 2 ** np.random.default_rng(0).normal(0, np.geomspace(0.1, 1.2, adata.n_vars), adata.shape)
+    ratios[np.arange(16), np.arange(300, 316)] /= 3
+    found = []
+    for decimals in (6, 2):
+        adata.X = np.maximum(ratios, 0.15).round(decimals)
+        found.append(run(adata, "score", scale="linear")[np.arange(16), np.arange(300, 316)])
+    np.testing.assert_allclose(*found, rtol=0.06)

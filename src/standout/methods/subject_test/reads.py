@@ -16,6 +16,7 @@ FAINTEST = 0.01  # The quantile of a sample's positive values that stands for it
 ZERO = 1e-4  # Relative to the offset.
 STEPS, EVEN_STEPS, EVEN = 8, 6, 0.07  # Of a sample's lowest steps, so many are this near their median.
 MOST_READS = 30  # At a sample's lowest value. With more, the steps are those of rounded logarithms.
+LAST_DIGIT = 1e-3  # A step this near 0.1, 0.01 or the like is that of the table's decimals.
 FEWEST_WITH_ZEROS = 10  # Genes. Fewer may all be real losses.
 FAINT_GENES = 0.1  # Of k genes with zeros by chance, most are among the faintest k and this share of all.
 LARGE_STEP = 0.9  # The quantile of their steps up from zero.
@@ -96,4 +97,5 @@ def _even_step(ordered: Values) -> float:
         return 0.0
     step = float(np.sort(steps)[STEPS // 2])
     is_even = np.count_nonzero(np.abs(steps - step) < EVEN * step) >= EVEN_STEPS
-    return step if is_even and ordered[0] <= MOST_READS * step else 0.0
+    is_last_digit = step < 0.5 and abs(10 ** round(np.log10(step)) / step - 1) < LAST_DIGIT
+    return step if is_even and not is_last_digit and ordered[0] <= MOST_READS * step else 0.0

@@ -7,10 +7,14 @@ from numpy.typing import NDArray
 
 from standout.methods.subject_test.arrays import Codes, Mask, Values
 from standout.methods.subject_test.constants import PSEUDOCOUNT
+from standout.methods.subject_test.reads import linear
 from standout.model.rows import Rows
 from standout.model.scale import LAST_CYCLE, LOG2_UNITS, Block, Scale
 
-LEAST_TOP_LEVEL = 3  # In log2, of abundances. Ratios and z-scores that were cut off have no such genes.
+# The upper decile of the genes' levels in CPM or TPM: a usual one, and the least.
+USUAL_TOP, LEAST_TOP = 64.0, 8.0
+LEAST_RANGE = 8.0  # From the lower quartile to there. Ratios and z-scores that were cut off span less.
+SINGLE_PRECISION = 2e-6  # What it may leave of a zero, as a share of the pseudocount.
 
 
 class Data(NamedTuple):
@@ -52,13 +56,19 @@ class Reader(NamedTuple):
 
 
 def common_offset(sample: Block) -> float:
-    """A user's small pseudocount would make every zero a huge loss, so the test takes 1 instead."""
+    """The test's pseudocount, which is about 1 per million whatever the user's was.
+
+    A smaller one would make every zero a huge loss. And 1 among counts per 10,000 would hide most changes.
+    """
     scale = sample.scale
-    if scale.name not in LOG2_UNITS or not 0 < scale.offset < 1:
+    if scale.name not in (*LOG2_UNITS, "linear") or not 0 < scale.offset <= 1:
         return scale.offset
-    return (
-        1.0 if np.quantile(np.nan_to_num(sample.log2()).mean(axis=0), 0.9) > LEAST_TOP_LEVEL else scale.offset
-    )
+    levels = np.nan_to_num(linear(sample.log2(np.float32), scale.offset)).mean(axis=0)
+    faint, top = np.quantile(levels[levels > 0], [0.25, 0.9]) if levels.any() else (0, 0)
+    usual = scale.offset if scale.name == "linear" else 1.0
+    if top >= LEAST_TOP:
+        return usual
+    return usual * float(top) / USUAL_TOP if top > LEAST_RANGE * faint else scale.offset
 
 
 def as_given(log2: NDArray[np.float32], scale: Scale, offset: float) -> Values:
@@ -67,8 +77,9 @@ def as_given(log2: NDArray[np.float32], scale: Scale, offset: float) -> Values:
         return np.float32(LAST_CYCLE) - log2
     if scale.name in LOG2_UNITS and offset == scale.offset:
         return log2 / np.float32(LOG2_UNITS[scale.name])
-    linear = np.exp2(log2, dtype=float) - (PSEUDOCOUNT if scale.name == "counts" else offset)
-    linear = np.maximum(linear.round(6), 0)
+    added = PSEUDOCOUNT if scale.name == "counts" else offset
+    values = np.exp2(log2, dtype=float) - added
+    values[values < SINGLE_PRECISION * added] = 0
     if scale.name in LOG2_UNITS:
-        linear = np.log2(linear + scale.offset) / LOG2_UNITS[scale.name]
-    return linear.astype(np.float32)
+        values = np.log2(values + scale.offset) / LOG2_UNITS[scale.name]
+    return values.astype(np.float32)
