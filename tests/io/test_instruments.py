@@ -45,6 +45,19 @@ def test_maxquant(read, respelt):
     assert_array_equal(read(text, measure="Intensity").X, [[100, 300], [200, 400]])
 
 
+def test_maxquant_s_measures_without_their_spaces(read):
+    adata = read(MAXQUANT.replace("LFQ intensity ", "LFQIntensity_"))
+    assert_array_equal(adata.X, [[110, 330], [0, 440]])
+
+
+def test_the_wells_of_a_plate_with_one_target_are_averaged(read):
+    wells = [
+        f"{i + 1},A{i + 1},{name},GAPDH,{20 + i}" for i, name in enumerate(["a", "a", "b", "b", "c", "c"])
+    ]
+    adata = read("\n".join(["Well,Well Position,Sample Name,Target Name,CT", *wells]))
+    assert adata.to_df()["GAPDH"].to_dict() == {"a": 20.5, "b": 22.5, "c": 24.5}
+
+
 def test_maxquant_rows_may_end_early_but_not_within_their_values(read):
     header = "Protein IDs,Intensity a,Intensity b,id,Peptide IDs,Oxidation (M) site IDs"
     assert_array_equal(read(tabbed(header, "P1,1,2,0,5;6", "P2,3,4,1")).X, [[1, 3], [2, 4]])

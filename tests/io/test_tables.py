@@ -301,3 +301,16 @@ def test_blanks_for_the_logarithm_of_zero_are_asked_about_and_give_the_calls_of_
     assert np.count_nonzero(calls) < 55
     ratios = logs - logs.mean(axis=1).to_numpy()[:, None]
     assert_array_equal(np.isnan(read(ratios.dropna(how="all").to_csv()).X.T), ratios.dropna(how="all").isna())
+
+
+@pytest.mark.parametrize("rows", [np.arange(200), np.arange(1, 600, 3)])
+def test_row_numbers_give_way_to_names_under_any_header(read, counts, rows):
+    table = counts("abcd").rename_axis("Annotation").reset_index()
+    assert list(read(table.set_axis(rows).to_csv()).var_names) == list(table["Annotation"])
+    entrez = rows * 997 + 1
+    assert list(read(table.set_axis(entrez).to_csv()).var_names) == list(map(str, entrez))
+
+
+def test_a_first_row_that_is_named_like_an_axis_stays_a_row(read):
+    adata = read(",a,b,c\nmiRNA,1671.4366,1668.3864,1011.8496\ntRNA,311.0655,613.344,921.07\n", genes="rows")
+    assert (list(adata.obs_names), list(adata.var_names)) == (list("abc"), ["miRNA", "tRNA"])

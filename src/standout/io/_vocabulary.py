@@ -42,6 +42,7 @@ _GENE_FACT = (
     r"|(unique|total)?(exon|transcript|isoform|probe|peptide|psm)s?(count)?|mol(ecular)?weight.*|mwkda|coverage"
     r"|(n|num|no|nr|number)(of)?(unique)?(exon|transcript|isoform|probe|peptide|protein|psm|tissue|sample)s.*"
     r"|(n|num|number)(detected|expressed|missing)|tau|gini|entropy|specificity|missingfreq"
+    r"|numberpsm|maxpepprob|referenceintensity"
 )
 # Each is a fact about genes in some tables, and a population of cells or a strain in others.
 _EITHER_FACT_OR_SAMPLE = r"gc|pos|stat|min|var|mw|pi|lr|n|x|id|index|level0|unnamed0.?"
@@ -59,6 +60,7 @@ _SAMPLE_FACT = (
     r"|(brain|body)(weight|ph).{0,5}|pmi(h|hrs?|hours|min)|postmortem.+|rin(score|value)|braak.*|cerad.*|purity"
     r"|(plate|batch|well|chip|slide|site|family)(id|no|number)|mmse|moca|education.*|(disease)?duration"
     r"|(tumou?r)?(stage|grade)|dv200|(pct|percent)(counts)?(mt|mito|ribo).*|n(count|feature)rna|pc[1-9]\d?"
+    r"|rna(amount|vol(ume)?|conc(entration)?|input|yield)"
 )
 _SAMPLE_TOTAL = (
     r"(grand|col(umn)?)?(totals?|sums?)|mean|average|median|lib(rary)?size|sequencingdepth"

@@ -70,7 +70,7 @@ def _families(
 ) -> dict[str, list[tuple[str, int]]]:
     """Each measure's samples and their columns."""
     patterns = {
-        measure: re.compile(re.sub(r"\W", r"\\W", measure) + r"(?:[ ._](.+))?", re.IGNORECASE)
+        measure: re.compile(re.sub(r"\W", r"[\\W_]?", measure) + r"(?:[ ._](.+))?", re.IGNORECASE)
         for measure in sorted(measures, key=len, reverse=True)
     }
     found: dict[str, list[tuple[str, int]]] = {measure: [] for measure in measures}

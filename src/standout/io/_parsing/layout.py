@@ -110,8 +110,9 @@ def _header_rows(rows: list[Row]) -> tuple[int, list[int]]:
 
 def _heads_numbered_columns(corner: Row, numbers: Row, *, has_header: bool) -> bool:
     """Whether a row of numbers is the header, by the cells that stand before them or by their run."""
-    if has_header:
-        return _vocabulary.names_genes(corner[0]) or _vocabulary.names_samples(corner[0])
+    if has_header:  # A first row may also be the values of "miRNA" or "protein".
+        are_codes = not any(re.search(r"[.,]\d{3}", cell) for cell in numbers[:_WIDE])
+        return are_codes and (_vocabulary.names_genes(corner[0]) or _vocabulary.names_samples(corner[0]))
     if any(map(_vocabulary.names_an_axis, corner)) or not any(corner):
         return True
     numbers = numbers[:_WIDE]

@@ -57,7 +57,10 @@ def find_id_column(table: Table, columns: list[int], worded: set[int]) -> int:
     near_ends = (columns[place] for place in _vocabulary.ends(len(columns)))
     headed = {column for column in near_ends if _vocabulary.names_an_axis(table.names[column])}
     headed |= set() if table.names[first] else {first}
-    leading = itertools.takewhile(worded.__contains__, columns)
+    leading = list(itertools.takewhile(worded.__contains__, columns))
+    if not table.names[first] and _holds_row_numbers(table, first):
+        after = itertools.takewhile(worded.__contains__, columns[1:])
+        leading = [column for column in after if len(table.text(column).unique()) >= 0.9 * table.n_rows]
     candidates = sorted(headed.union(leading) or worded)
     require(
         candidates,
@@ -79,6 +82,14 @@ def find_id_column(table: Table, columns: list[int], worded: set[int]) -> int:
         )
 
     return candidates[0] if len(candidates) == 1 else min(candidates, key=drawbacks)
+
+
+def _holds_row_numbers(table: Table, column: int) -> bool:
+    """As R and pandas write them, perhaps after a filter. Entrez IDs run far higher."""
+    cells = table.text(column)
+    return not pc.ascii_is_decimal(cells).false_count and pc.max(cells.cast("float64")).as_py() <= 10 * len(
+        cells
+    )
 
 
 def text_columns(table: Table, columns: Columns, id_column: int, known: Collection[int] = ()) -> set[int]:

@@ -88,6 +88,7 @@ def _sample_columns(table: Table, gene: int, labels: list[int]) -> list[int] | N
             is_factor = (
                 is_named or (_vocabulary.names_labels(header) and not is_ct) or n_finer >= 1.3 * n_pairs
             )
+            is_factor &= not (is_ct and keys and _vocabulary.squeezed(header).startswith("well"))
             is_dense = n_groups(finer) * n_groups(genes) <= (_SPARSEST if is_named else 1.5) * n_finer
             if n_finer > n_pairs and is_factor and is_dense:
                 merits[column] = (is_named, n_finer, -n_groups(finer), -column)
