@@ -55,7 +55,7 @@ def test_the_report_and_the_plot_show_what_was_left_out(tmp_path):
     adata = so.read(tmp_path / "results.h5ad")
     so.report.write(adata, tmp_path / "report.html")
     page = " ".join((tmp_path / "report.html").read_text(encoding="utf-8").split())
-    assert "Looks like t0: a likely wrong label" in page
+    assert "Much closer to t0 than to its own replicates" in page
     assert "We excluded 1 sample that looked like another tissue." in page
     (cross,) = (line for line in so.pl.tissues(adata, "0").lines if line.get_label() == "left out")
     assert cross.get_xdata() == pytest.approx(so.get.expression(adata, KEY, ["0"]).iloc[0, 0])
@@ -81,7 +81,28 @@ def test_nothing_is_left_out_where_the_labels_are_in_doubt_as_a_whole(caplog):
     calls(adata)
     assert len(flagged(adata)) == 3
     assert (so.get.samples(adata, KEY)["left_out"] == "").all()
-    assert "kept, since they are so many" in caplog.text
+    assert "Nothing says which are sound" in caplog.text
+
+
+@pytest.mark.parametrize("fault", ["another tissue", "an unknown tissue", "few reads"])
+def test_of_two_replicates_that_disagree_the_sound_one_is_never_dropped(fault, caplog):
+    adata, rng = panel(6, 2), np.random.default_rng(1)
+    adata.X[2:4] = rng.poisson(adata.X[0] * rng.lognormal(0, 0.2, (2, adata.n_vars)))  # t1 is akin to t0.
+    adata.X[1] = {
+        "another tissue": rng.poisson(adata.X[6]),
+        "an unknown tissue": rng.permutation(adata.X[1]),
+        "few reads": rng.poisson(adata.X[1] / 300),
+    }[fault]
+    found = calls(adata)
+    assert "Replicates disagree, which costs many calls: 's0', 's1'." in caplog.text
+    assert_array_equal(found, calls(adata, exclude_flagged=False))
+
+
+def test_a_label_for_a_mixture_of_the_other_tissues_is_left_out():
+    adata = panel()
+    adata.obs.loc[adata.obs_names[::3], "region"] = "unknown"
+    assert np.count_nonzero(calls(adata)) > 500
+    assert (so.get.samples(adata, KEY)["left_out"] != "").tolist() == [True, False, False] * 5
 
 
 @pytest.mark.parametrize("donors", [["unknown"] * 15, ["pool"] * 14 + ["P1"]])

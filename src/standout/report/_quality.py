@@ -142,7 +142,7 @@ def _tissue_flags(finding: Finding) -> list[Flag]:
     flags = []
     if "resembles" in (samples := finding.samples):
         for name, sample in samples[samples["resembles"] != ""].iterrows():
-            problem = f"Looks like {sample['resembles']}: a likely wrong label"
+            problem = f"Much closer to {sample['resembles']} than to its own replicates"
             flags.append(Flag(str(name), sample["tissue"], problem, _outcome(sample)))
     for label, shift, spread in finding.samples[["tissue", "shift", "spread"]].drop_duplicates().to_numpy():
         if abs(shift) > NOTED_SHIFT:

@@ -64,7 +64,7 @@ def check_labels(
         return expression, {}
     n_genes = min(max(MOST_VALUES // adata.n_obs, FEWEST_GENES), MOST_GENES)
     read, genes = Values.of(expression), np.arange(0, adata.n_vars, -(-adata.n_vars // n_genes))
-    compared, found = mislabelled.compare(
+    compared, found, is_its_own = mislabelled.compare(
         read.logs(expression.take(genes)),
         zeros.log2(CLEAR_READS * read.limits.general),
         units.codes,
@@ -72,13 +72,18 @@ def check_labels(
     )
     flagged = found >= 0
     are_few = flagged.mean() <= MOST_MISLABELLED or len(np.unique(units.codes[flagged])) < len(units) / 2
-    if flagged.any():
-        outcome = "left out" if exclude and are_few else "kept" if are_few else "kept, since they are so many"
+    is_sure = is_its_own & are_few
+    if is_sure.any():
         log.warning(
-            f"Samples that look like another tissue are {outcome}: {listing(adata.obs_names[flagged])}, "
-            f"which resemble {listing(units.labels[found[flagged]])}. Check their labels."
+            f"Samples that look like another tissue are {'left out' if exclude else 'kept'}: "
+            f"{listing(adata.obs_names[is_sure])}, which resemble {listing(units.labels[found[is_sure]])}."
         )
-    left_out = flagged & (exclude and are_few)
+    if (in_doubt := np.isin(units.codes, units.codes[flagged & ~is_sure])).any():
+        log.warning(
+            f"Replicates disagree, which costs many calls: {listing(adata.obs_names[in_doubt])}. Nothing "
+            "says which are sound, so all are kept. Check their labels and quality."
+        )
+    left_out = is_sure & exclude
     return without(expression, left_out), {
         "compared": compared,
         "resembles": pd.Categorical(np.append(units.labels, "")[found]),

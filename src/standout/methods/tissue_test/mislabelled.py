@@ -17,16 +17,19 @@ Codes = NDArray[np.intp]
 
 
 class Likeness(NamedTuple):
-    """For each sample: whether it had a replicate to be `compared` with, and the other tissue that it is
-    much closer to than to its own, or -1.
+    """For each sample: whether it had a replicate to be `compared` with, the other tissue that it is much
+    closer to than to its own, or -1, and whether the fault `is_its_own`.
+
+    It need not be: of two replicates that disagree, the sound one may lie near a related tissue.
     """
 
     compared: NDArray[np.bool_]
     resembles: Codes
+    is_its_own: NDArray[np.bool_]
 
     @classmethod
     def unknown(cls, n_samples: int) -> "Likeness":
-        return cls(np.zeros(n_samples, bool), np.full(n_samples, -1))
+        return cls(np.zeros(n_samples, bool), np.full(n_samples, -1), np.zeros(n_samples, bool))
 
 
 def compare(logs: NDArray[np.float64], floor: float, tissue: Codes, donor: Codes) -> Likeness:
@@ -54,8 +57,13 @@ def compare(logs: NDArray[np.float64], floor: float, tissue: Codes, donor: Codes
         own[members] = distance[members]
         is_nearer = (distance < nearest) & (tissue != code)
         nearest[is_nearer], found[is_nearer] = distance[is_nearer], code
-    is_stranger = own > FURTHER * np.maximum(nearest, median(own[:, None]))
-    return Likeness(~np.isnan(own), np.where(is_stranger, found, -1))
+    usual, compared = median(own[:, None]), ~np.isnan(own)
+    is_stranger = own > FURTHER * np.maximum(nearest, usual)
+    n_agreeing, n_strangers, n_compared = (
+        np.bincount(tissue, flags)[tissue] for flags in (own <= FURTHER * usual, is_stranger, compared)
+    )
+    is_mixture = (n_strangers == n_compared) & (n_compared > 2)
+    return Likeness(compared, np.where(is_stranger, found, -1), is_stranger & ((n_agreeing > 1) | is_mixture))
 
 
 @summing_kernel
