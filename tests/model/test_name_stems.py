@@ -36,6 +36,9 @@ def panel(pattern):
         "{t}_{i}_S{i}_L001_R1_001",
         "GSM104{i}_{t}_{i}",
         "{t}-{i}.sorted.bam",
+        "S1{i}_{t}_rep{i}",
+        "{t}_{i}_SRR100{i}",
+        "{t}_{i}/Aligned.sortedByCoord.out.bam",
     ],
 )
 def test_counted_samples_are_replicates(pattern):
@@ -95,6 +98,10 @@ def test_only_the_replicate_s_mark_leaves_a_name():
         "CA2",
         "CA3",
     }
+    illumina = named([f"{name}{i}_S{i}_L001" for name in TISSUES[:3] for i in (1, 2)])
+    assert set(tissues(illumina, "name_stem").labels) == set(TISSUES[:3])
+    with pytest.raises(so.StandoutError, match="show no replicates"):
+        tissues(named(TISSUES), "name_stem")
     with pytest.raises(so.StandoutError, match="may be replicates"):
         tissues(panel("{t}_{i}_male"), "region")
     assert set(tissues(panel("{t}_{i}_male"), "name_stem").labels) == {f"{name}_male" for name in TISSUES}

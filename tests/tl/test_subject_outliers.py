@@ -464,7 +464,7 @@ def test_many_real_losses_are_not_taken_for_few_reads():
     ("form", "scale"),
     [
         (lambda cpm: cpm / 100, "linear"),
-        (lambda cpm: cpm / 1e6, "linear"),
+        (lambda cpm: cpm / 1e7, "linear"),
         (lambda cpm: np.log1p(cpm / 100), "log"),
     ],
 )

@@ -45,6 +45,10 @@ def tissues(adata: AnnData, region: str | None) -> Grouping:
                 f"If a column such as {listing(grouped)} names the tissues, pass it as {option('region')}."
             )
     found = grouping(adata, region, "tissue", "region")
+    require(
+        region != NAME_STEM or len(found) < adata.n_obs,
+        f"Names such as {listing(adata.obs_names, 3)} show no replicates. Give a sample sheet.",
+    )
     if len(found) < FEWEST_UNITS:
         raise StandoutError(
             f"Selective expression needs at least {FEWEST_UNITS} tissues; there are {len(found)}: "

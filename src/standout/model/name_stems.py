@@ -19,16 +19,22 @@ _MARK_INSIDE = re.compile(rf"(.+?)[-_. ]+(?:{_REPLICATE})?\d{{1,3}}([-_. ]\D+)",
 _ACCESSION = re.compile(r"(?:GSM|[SED]R[RSX]|SAM[NED]A?)\d{3,}")
 # What archives, sequencers and pipelines put around the name that a person chose.
 _WRAPPED = re.compile(
-    rf"(?:{_ACCESSION.pattern}[-_. ]+)?(.+?)(?:_L00\d)?(?:_R[12]_001)?"
-    r"(?:[-_. ]+(?:[FR]PKM|[TC]PM|counts?|reads|sorted|aligned|sortedByCoord|out|bam|quant|CEL|txt|gz))*",
+    rf"(?:{_ACCESSION.pattern}[-_. ]+)?(.+?)(?:[-_. ]+{_ACCESSION.pattern})?(?:_L00\d)?(?:_R[12]_001)?"
+    r"(?:[-_. /]+(?:[FR]PKM|[TC]PM|counts?|reads|sorted|aligned|sortedByCoord|out|bam|quant|CEL|txt|gz))*",
     re.IGNORECASE,
 )
+_SERIAL_NUMBER = re.compile(r"^S?\d+_|_(S\d+|R1)$")
+_NUMBERED_WORD = re.compile(r".*[A-Za-z]{3}\d{1,3}")  # control1, but not CA1.
 
 
 def _chosen_part(name: str) -> str:
+    """A sample's serial number goes only if a replicate's number remains."""
     name = found[1] if (found := _WRAPPED.fullmatch(name)) else name
-    shorter = re.sub(r"_(S\d+|R1)$", "", name)  # The sequencer's, only if a replicate's number precedes it.
-    return shorter if _COUNTED.fullmatch(shorter) else name
+    shorter = _SERIAL_NUMBER.sub("", name)
+    is_marked = _COUNTED.fullmatch(shorter) or (
+        name.startswith(shorter) and _NUMBERED_WORD.fullmatch(shorter)
+    )
+    return shorter if is_marked else name
 
 
 def name_stem(name: str) -> str:

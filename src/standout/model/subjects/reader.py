@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from standout.methods.subject_test.arrays import Codes, Mask, Values
 from standout.methods.subject_test.constants import PSEUDOCOUNT
-from standout.methods.subject_test.reads import linear
 from standout.model.rows import Rows
 from standout.model.scale import LAST_CYCLE, LOG2_UNITS, Block, Scale
 
@@ -63,7 +62,9 @@ def common_offset(sample: Block) -> float:
     scale = sample.scale
     if scale.name not in (*LOG2_UNITS, "linear") or not 0 < scale.offset <= 1:
         return scale.offset
-    levels = np.nan_to_num(linear(sample.log2(np.float32), scale.offset)).mean(axis=0)
+    values = sample.linear(np.float32)
+    zero = SINGLE_PRECISION * scale.offset if scale.is_logarithmic else 0
+    levels = np.where(values > zero, values, 0).mean(axis=0)
     faint, top = np.quantile(levels[levels > 0], [0.25, 0.9]) if levels.any() else (0, 0)
     usual = scale.offset if scale.name == "linear" else 1.0
     if top >= LEAST_TOP:
