@@ -150,3 +150,13 @@ def test_the_autism_study_has_its_11q_loss_and_no_co_regulated_cluster(shared):
     hits = scan(so.read(shared / "data/gse28521_autism.h5ad"))
     assert hits.loc[0, ["subject", "band", "direction"]].tolist() == ["AN01410", "11q24.3-q25", "down"]
     assert not hits["genes"].str.contains("IFIT|MT1|MT2A").any()
+
+
+def test_a_bias_that_moves_one_chromosome_most_is_no_segment():
+    adata, rng = placed_cohort(30, 1, 3000), np.random.default_rng(0)
+    gc = rng.normal(0, 1, adata.n_vars) + 1.3 * (adata.var["chromosome"] == "10").to_numpy()
+    slopes = rng.normal(0, 0.05, 30)
+    slopes[:6] = [0.4, 0.3, 0.35, -0.3, -0.4, -0.35]
+    adata.X += slopes[:, None] * gc
+    shift(adata, 7, slice(600, 900), 0.585)
+    assert brief(scan(adata)) == ["s07 3 up"]

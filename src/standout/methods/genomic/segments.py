@@ -15,6 +15,7 @@ MOST_SUBJECTS = 250
 ROUNDS = 3
 CLIP = 6.0  # SDs. One knocked-out gene should not set the change that a run's ends are sought for.
 SET_ASIDE = 0.5  # The genome-wide p-value below which a run is kept from teaching the next round.
+LEAST_LEFT = 0.45  # Of a run's change, after a blend. Carriers keep more, even if nearly half are such.
 
 
 class Segments(NamedTuple):
@@ -71,8 +72,9 @@ def _rounds(
     """The runs, their log2 changes, the residuals and the genes' weights.
 
     Each round takes the runs found so far out of the values that it learns from. A change that several
-    subjects share is then neither absorbed nor echoed, upside down, in the others. The first round learns
-    nothing, since a blend that is part carriers would blur the gap between them and the rest.
+    subjects share is then neither absorbed nor echoed, upside down, in the others. The first round seeks
+    runs in the plain values, since a blend that is part carriers would blur the gap between them and the
+    rest. It does not take out those that a blend mostly explains: GC bias, too, moves all of chromosome 19.
     """
     cleaned, of_rarer = values, (np.flatnonzero(x.is_rarer)[:, None], x.genes)
     for turn in range(ROUNDS):
@@ -90,9 +92,13 @@ def _rounds(
             break
         cleaned = values.copy()
         cleaned[of_rarer] -= by_sex
-        for run, shift, pvalue in zip(runs, shifts, peaks.pvalue, strict=True):
-            if pvalue < SET_ASIDE:
-                cleaned[run] -= shift
+        aside = np.flatnonzero(peaks.pvalue < SET_ASIDE)
+        if not turn and len(aside):
+            left = cleaned - predict(cleaned, level, bounds)
+            kept = [weighted_mean(left[runs[i]], weights[runs[i][1]] ** 2, 0) for i in aside]
+            aside = aside[kept * shifts[aside] > LEAST_LEFT * shifts[aside] ** 2]
+        for i in aside:
+            cleaned[runs[i]] -= shifts[i]
     return peaks, shifts, residuals, weights
 
 
