@@ -106,3 +106,23 @@ def test_real_studies_agree_with_their_sheets(shared, study, odd):
         if alone.obs["subject"].nunique() >= 3:
             letters, findings = infer(alone, "auto")
             assert set(letters) <= {one_sex, "?"} and set(findings.values()) <= {sex.DOUBLED}
+
+
+def test_y_genes_that_get_the_reads_of_x_make_no_men():
+    adata = sexed_cohort(8, 8, names=["RPS4Y1", "DDX3Y", "KDM5D", "UTY", "NLGN4Y", "XIST", "KDM6A"])
+    adata.X[16:, :4] = adata.X[:16, :4] - [2, 1, 0.5, 0]
+    assert infer(adata) == ("M" * 8 + "F" * 8, {})
+    is_new = adata.obs["subject"].isin(["s00", "s15"])
+    patients, reference = adata[is_new].copy(), so.reference.fit(adata[~is_new].copy(), scale="log2")
+    so.tl.subject_outliers(patients, against=reference)
+    assert so.get.sex(patients)[["sex", "finding"]].to_numpy().tolist() == [["male", ""], ["female", ""]]
+
+
+@pytest.mark.parametrize(("men", "women"), [(8, 8), (1, 12), (12, 1)])
+def test_xist_without_reads_in_anyone_is_no_finding_against_a_reference(men, women):
+    adata = sexed_cohort(men, women, counts=True)
+    adata.X[:, 5] = 0
+    is_new = adata.obs["subject"].isin(adata.obs["subject"].iloc[[0, -1]])
+    patients, reference = adata[is_new].copy(), so.reference.fit(adata[~is_new].copy(), scale="counts")
+    so.tl.subject_outliers(patients, against=reference)
+    assert so.get.sex(patients)[["sex", "finding"]].to_numpy().tolist() == [["male", ""], ["female", ""]]

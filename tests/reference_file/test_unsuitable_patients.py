@@ -50,6 +50,7 @@ def test_another_tissue():
     patients.X[2, rng.choice(N_GENES, 100, replace=False)] += rng.choice([-6, 6], 100)
     with stops("P2_r0.*another tissue"):
         scored(patients, reference)
+    assert so.get.pvalues(scored(patients, reference, exclude_flagged=False), KEY).loc["P2"].notna().all()
 
 
 def test_genes_that_are_switched_on_make_no_other_tissue():

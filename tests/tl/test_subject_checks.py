@@ -136,3 +136,23 @@ def test_a_lone_patient_from_another_laboratory_is_tested_with_its_own_noise(n_r
     assert calls[-1, 0] == -1 and np.count_nonzero(calls) <= 3
     assert 0.03 < np.mean(read(adata, "pvalues")[-1] < 0.05) < 0.07
     assert adata.obs[f"{KEY}_odd_sample"].iloc[-1]
+
+
+@pytest.mark.parametrize("n_names", [2, 3])
+def test_one_sample_under_several_names_is_one_family(n_names, caplog, tmp_path):
+    adata = cohort(12, 1, counts=True, n_factors=2)
+    adata.X[1:n_names] = adata.X[0]
+    found = run(adata, "pvalues", scale="counts")
+    assert "all but equal another subject's" in caplog.text
+    assert (so.get.samples(adata, KEY)["copy_of"] != "").sum() == n_names
+    so.report.write(adata, tmp_path / "report.html")
+    assert "All but equals a sample of" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    adata.obs["family"] = np.where(np.arange(12) < n_names, "F", "")
+    np.testing.assert_allclose(found, run(adata, "pvalues", scale="counts", family="family"), rtol=1e-3)
+
+
+def test_two_samples_of_a_far_batch_are_no_copies():
+    adata = cohort(12, 1)
+    adata.X[:2] += np.random.default_rng(0).normal(0, 0.8, adata.n_vars)
+    run(adata)
+    assert "copy_of" not in so.get.samples(adata, KEY)

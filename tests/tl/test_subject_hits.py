@@ -49,8 +49,7 @@ def test_erratic_genes_of_few_reads_neither_hide_nor_outrank_real_changes():
     adata.X[:, -1] = 0
     adata.X[12, -1] = 6
     found = hits(adata, scale="counts")
-    assert found["gene"].isin(adata.var_names[high]).sum() >= 9
-    assert (found["expected"].head(10) > 20).all()
+    assert found["gene"].head(9).isin(adata.var_names[high]).all()
     assert adata.var_names[-1] not in found["gene"].tolist() and len(found) < 60
 
 

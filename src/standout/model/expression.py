@@ -91,7 +91,7 @@ class Expression(Blocks):
                 f"Counts cannot be negative, but the lowest value is {low:.4g}. Check {option('scale')}.",
             )
         if name == "counts" or (name == "intensity" and self.n_genes >= FEWEST_GENES_FOR_LOADING):
-            factors = self._size_factors()
+            factors = self._size_factors(are_reads=name == "counts")
         if factors is not None and np.isnan(factors).any():
             log.warning(
                 f"Samples without expression count as missing: {listing(adata.obs_names[np.isnan(factors)])}."
@@ -112,8 +112,8 @@ class Expression(Blocks):
                 "the logarithm; if they are missing, set them to NaN."
             )
 
-    def _size_factors(self) -> NDArray[np.float64]:
-        from standout.numerics.depth import size_factors
+    def _size_factors(self, *, are_reads: bool) -> NDArray[np.float64]:
+        from standout.numerics.depth import size_factors, with_few_reads
 
         require(
             self.n_genes >= FEWEST_GENES_FOR_DEPTH,
@@ -125,4 +125,6 @@ class Expression(Blocks):
         )
         require(strength.any(), "Every count is zero.")
         weakest = np.sort(strength)[-DEPTH_GENES:][0]
-        return size_factors(self.take(np.flatnonzero((strength >= weakest) & (strength > 0))).raw)
+        strong = self.take(np.flatnonzero((strength >= weakest) & (strength > 0))).raw
+        factors = with_few_reads(strong, size_factors(strong)) if are_reads else size_factors(strong)
+        return factors / np.exp(np.nanmean(np.log(factors)))

@@ -127,18 +127,23 @@ def _evidence(
         means = {name: weighted_mean(of_probes[:, np.flatnonzero(names == name)], 1, 1) for name in wanted}
         return pd.DataFrame(means, range(len(of_probes)), dtype=float)
 
-    found = []
-    for is_xist in (False, True):
-        markers = by_gene(values, is_xist)
-        found.append(
-            method.presence(markers.to_numpy(), markers.columns.isin(STRONG_Y) | is_xist, regions, typical)
-        )
-        if on is not None:
-            found[-1] = method.against_levels(
-                markers.to_numpy(), by_gene(on(chosen, genes.is_xist[chosen]), is_xist).to_numpy(), found[-1]
-            )
-    y, xist = method.reconciled(*found) if on is None else found
-    return _Evidence(y, xist, by_gene(values, False), typical)
+    def judged(markers: pd.DataFrame, is_xist: bool) -> method.Presence:
+        is_strong = markers.columns.isin(STRONG_Y) | is_xist
+        found = method.presence(markers.to_numpy(), is_strong, regions, typical)
+        if on is None:
+            return found
+        levels = by_gene(on(chosen, genes.is_xist[chosen]), is_xist).to_numpy()
+        levels = np.where(levels < typical[:, None] - method.FAINTEST, np.nan, levels)
+        if is_xist:  # Some pipelines count no XIST in anyone, so it is off only if the reference has it on.
+            found.state[found.state == 0] = np.nan
+        return method.against_levels(markers.to_numpy(), levels, found)
+
+    xist, y_genes = judged(by_gene(values, True), True), by_gene(values, False)
+    if on is not None:
+        return _Evidence(judged(y_genes, False), xist, y_genes, typical)
+    is_mute = method.fails_to_part(y_genes.to_numpy(float), xist.state == 0, xist.state == 1)
+    y, xist = method.reconciled(judged(y_genes if is_mute.all() else y_genes.loc[:, ~is_mute], False), xist)
+    return _Evidence(y, xist, y_genes, typical)
 
 
 def _recorded(obs: pd.DataFrame) -> NDArray[np.int8]:

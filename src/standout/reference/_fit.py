@@ -21,6 +21,7 @@ from standout.methods.subject_test.training import case_of, pools_of
 from standout.model.design import Cohort
 from standout.model.gene_names import symbols_of
 from standout.model.scale import Block
+from standout.model.subjects.by_sex import mute_markers
 from standout.model.subjects.cohort import cohort_study
 from standout.model.subjects.options import PARAMETERS, as_list
 from standout.model.subjects.panels import CohortPanel
@@ -136,7 +137,13 @@ def fit(
         projection=projection,
         tally=decide.tally(pvalues),
         fitted=Fitted(genes, weights, model.shared, pools._replace(gene_weight=gene_weight)),
-        extras=Extras(study.by_sex, np.isin(np.arange(adata.n_vars), training), fdr_weights, precedents),
+        extras=Extras(
+            study.by_sex,
+            mute_markers(study.sexes, study.expression),
+            np.isin(np.arange(adata.n_vars), training),
+            fdr_weights,
+            precedents,
+        ),
     )
 
 

@@ -131,6 +131,9 @@ def _sample_flags(finding: Finding) -> list[Flag]:
         )
         where = f"{sample['subject']}, {sample['region']}" if finding.about.parameters["region"] else ""
         flags.append(Flag(str(name), where, problem, _outcome(sample)))
+    for name, other in samples.get("copy_of", {}).items():
+        if other:
+            flags.append(Flag(str(name), "", f"All but equals a sample of {other}", "Taken as relatives"))
     return flags
 
 

@@ -52,6 +52,17 @@ def presence(
     return Presence(state, is_sure)
 
 
+def fails_to_part(
+    markers: NDArray[Any], is_on: NDArray[np.bool_], is_off: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """The markers that these samples show to be no switch: silent in all, or given the reads of an X gene."""
+    if not (is_on.any() and is_off.any()):
+        return np.zeros(markers.shape[1], bool)
+    gaps = median(markers[is_on]) - median(markers[is_off])
+    best = np.sort(gaps[gaps >= MOVES])[-MOST_MARKERS:]
+    return gaps < (min(best[0], SWITCH) if (best >= SWITCH).any() else SWITCH)
+
+
 def against_levels(markers: NDArray[Any], on: NDArray[Any], otherwise: Presence) -> Presence:
     """Judge each sample by `on`, the levels that its markers have when on, where those are known."""
     state, is_sure = otherwise

@@ -10,6 +10,8 @@ MOST_NOISE_SD = 6.0  # A sample's noise counts its residuals in full up to this,
 # Counts, and values near a floor
 PSEUDOCOUNT = 0.5  # Reads added to observed and expected counts, so that a zero has a finite fold change.
 COUNT_SHIFT = 2.0  # Reads added before the logarithm that predictions use, which tames near-zero counts.
+LEAST_SHIFT = 1.0  # That shift is for a usual depth. In a shallow sample it is at least so many reads.
+ERRATIC_VARIANCE = 1.0  # In log2. A count tells of a variance this large once its own noise is below it.
 CLEAR_READS = 10.0  # Fewer are mostly counting noise, and say little about hidden factors.
 SILENT_SD = 2.0  # Where a gene is all but off, a value within this is as silent as everyone's.
 REAL_LOSSES = 10  # So many lone absences far above the detection limit pass as real. More are dropouts.
@@ -49,6 +51,8 @@ ORDINARY_TAIL = 3.0  # Likewise the power of the score by which real tissue's or
 POWER = 0.8  # For the detectable fold.
 
 # Sample checks
+FAR_FEWER_READS = 10.0  # Times.
+COPY_DISTANCE, MOST_COPIES = 0.35, 3  # A share of the distance between subjects, and the names of one sample.
 ODD_SCORE = 3.0  # Times the usual noise.
 WILD_SD, WILD_SHARE, FEWEST_WILD = 4.0, 0.025, 120  # More wild genes than any lesion explains.
 SWAP_SD, MUTUAL_SWAP_SD = 5.0, 2.0  # A match beyond chance; two samples that name each other need less.

@@ -8,10 +8,11 @@ from standout.methods.subject_test import constants as c
 from standout.methods.subject_test.arrays import Mask, Values, quotient
 from standout.methods.subject_test.baseline import PER_LN, Measurement, poisson_variance
 from standout.methods.subject_test.layout import Layout
-from standout.methods.subject_test.reads import linear
+from standout.methods.subject_test.reads import LARGEST_LOG2, linear
 
 GAMMA_POWER, POISSON_POWER = 1 / 3, 2 / 3
 LEAST_POWER = 1e-3  # Stands in for zero.
+LEAST_READS = np.float32(1e-6)  # Likewise.
 SKEW_QUANTILE = 0.05
 
 
@@ -39,10 +40,24 @@ def change(
     observed = values if seen.all() else np.where(seen, values, np.float32(0))
     if layout.depth is None:
         return Change(seen, observed, (observed - expected) * seen, moved, 0.0, layout.one_read)
-    reads = measurement.reads(expected) * layout.depth
+    reads = _expected_reads(expected, moved, measurement) * layout.depth
     observed = np.log2(observed * layout.depth + np.float32(c.PSEUDOCOUNT))
     log2fc = (observed - np.log2(reads + np.float32(c.PSEUDOCOUNT))) * seen
     return Change(seen, observed, log2fc, moved, poisson_variance(reads))
+
+
+def _expected_reads(expected: Values, moved: Values, measurement: Measurement) -> Values:
+    """Below the gene's level, a prediction is undone along the tangent in plain logarithms.
+
+    Undoing the shift itself would turn a small error near the floor into a certain zero.
+    """
+    reads = measurement.reads(np.maximum(expected, expected - moved))
+    exponent = np.float32(c.COUNT_SHIFT) / np.maximum(reads, LEAST_READS)
+    exponent += 1
+    exponent *= np.minimum(moved, 0)
+    return np.multiply(
+        reads, np.exp2(np.maximum(exponent, -LARGEST_LOG2, out=exponent), out=exponent), out=reads
+    )
 
 
 def symmetric(found: Change, rough: Values, measurement: Measurement) -> Values:

@@ -46,11 +46,16 @@ class Evidence(NamedTuple):
 def shows_noise(found: Change, baseline: Baseline, layout: Layout) -> Mask:
     """Values near the floor vary less than any noise would have them."""
     measured = (baseline.n >= c.FEWEST_REFERENCE - 1) & ~baseline.faint
-    return (
-        found.seen
-        & layout.regions.spread(measured)
-        & (found.poisson <= poisson_variance(np.float32(c.COUNT_SHIFT)))
-    )
+    return _enough_reads(found) & layout.regions.spread(measured)
+
+
+def has_reads(found: Change, layout: Layout) -> Mask | bool:
+    """Subjects x genes: whether a read or two are expected in some region. Fewer show no noise."""
+    return layout.depth is None or layout.subjects.sum(_enough_reads(found)) > 0
+
+
+def _enough_reads(found: Change) -> Mask:
+    return found.seen & (found.poisson <= poisson_variance(np.float32(c.COUNT_SHIFT)))
 
 
 def noise_terms(

@@ -15,6 +15,7 @@ from standout.methods.subject_test.fit_subjects import fit_between
 from standout.methods.subject_test.model import Model
 from standout.methods.subject_test.parameters import Genes, Loadings
 from standout.methods.subject_test.prediction import predict
+from standout.methods.subject_test.shallow import say_in_variance, steady_logs
 
 
 class Fit(NamedTuple):
@@ -31,7 +32,7 @@ class Fit(NamedTuple):
 def fit(values: Values, undetected: Mask | None, model: Model) -> Fit:
     """`values` are rows x genes: log2, or counts over depth. Gaps and `undetected` cells are NaN."""
     layout, regions = model.layout, model.layout.regions
-    logs = model.shared.measurement.to_log(values)
+    logs = steady_logs(values, layout, model.shared.measurement)
     extent = Extent.of(logs, layout)
     centre = extent.mean()
     centre_on_rows = regions.spread(centre)
@@ -54,13 +55,15 @@ def fit(values: Values, undetected: Mask | None, model: Model) -> Fit:
     moved -= mean_on_rows
     moved += departure
     found = change(values, expected, moved, layout, model.shared.measurement)
-    baseline = fit_baseline(extent, centre + mean, found, predicted.inside, model)
+    say = say_in_variance(level := centre + mean, layout, model.shared.measurement)
+    counted = predicted.inside if say is None else predicted.inside * say
+    baseline = fit_baseline(extent, level, found, predicted.inside, counted, model)
     if model.learning:
-        learn_samples(found, predicted.inside, baseline, model)
+        learn_samples(found, predicted.inside, counted, baseline, model)
     left = residuals(found, predicted.inside, model.noise.sample, baseline, layout, model.shared)
-    regional, own_regional = fit_regional(left, predicted.inside, baseline, model)
+    regional, own_regional = fit_regional(left, counted, baseline, model)
     members = evidence(left, regional, baseline, layout)
-    correlation, between, own = fit_between(members, predicted.inside, baseline, model)
+    correlation, between, own = fit_between(members, predicted.inside, say, baseline, model)
     genes = Genes(baseline, n_undetected, regional, correlation, between)
     return Fit(genes, members._replace(own=own._replace(regional=own_regional)), predicted.filled, centre)
 

@@ -1,6 +1,9 @@
 """The part of the fit that looks at each region: levels, the samples' noise, and the residuals' variance."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from standout.methods.subject_test import constants as c
 from standout.methods.subject_test.arrays import Mask, Values, quotient
@@ -21,17 +24,21 @@ from standout.methods.subject_test.variance import (
 
 PRIOR_DF = np.float32(c.FIRST_PRIOR_DF)
 
+Weights = NDArray[Any]  # Of each cell in a variance: whether it is inside the fit, times its say.
 
-def fit_baseline(extent: Extent, level: Values, found: Change, inside: Mask, model: Model) -> Baseline:
+
+def fit_baseline(
+    extent: Extent, level: Values, found: Change, inside: Mask, counted: Weights, model: Model
+) -> Baseline:
     layout, measurement = model.layout, model.shared.measurement
-    count = layout.regions.sum(inside)
+    count, worth = layout.regions.sum(inside), layout.regions.sum(counted)
     floor, faint = floors(extent, level, measurement)
-    own = quotient(layout.regions.sum(_excess(found, model), inside), count)
-    usual, worth = np.array(measurement.typical, np.float32), count
+    own = quotient(layout.regions.sum(_excess(found, model), counted), worth)
+    usual = np.array(measurement.typical, np.float32)
     if measurement.counts:
         own, usual = _dispersions(own, level, found, inside, model)
         # Few reads say little about what exceeds their own noise.
-        worth = count * (np.maximum(own, usual) / (np.maximum(own, usual) + floor)) ** 2
+        worth = worth * (np.maximum(own, usual) / (np.maximum(own, usual) + floor)) ** 2
     rough = np.maximum((worth * own + PRIOR_DF * usual) / (worth + PRIOR_DF), _least_rough(floor, model))
     moved = quotient(layout.regions.sum(found.moved, found.moved), layout.regions.sizes)
     return Baseline(count, level, moved, rough, floor, faint, flat=extent.low == extent.high)
@@ -66,7 +73,7 @@ def _least_rough(floor: Values, model: Model) -> Values:
     return np.maximum(floor * (not measurement.counts), np.float32(measurement.typical / 10))
 
 
-def learn_samples(found: Change, inside: Mask, baseline: Baseline, model: Model) -> None:
+def learn_samples(found: Change, inside: Mask, counted: Weights, baseline: Baseline, model: Model) -> None:
     """The skew of counts, each sample's noise, and the degrees of freedom of each region."""
     layout, spread = model.layout, model.layout.regions.spread
     usable = shows_noise(found, baseline, layout)
@@ -74,8 +81,8 @@ def learn_samples(found: Change, inside: Mask, baseline: Baseline, model: Model)
     model.shared = model.shared._replace(measurement=model.shared.measurement._replace(skew=skew))
 
     # Each value is judged without its own part in the variance, as a newcomer's is.
-    weight = spread(baseline.n) + PRIOR_DF
-    rough = (spread(baseline.rough) * weight - _excess(found, model) * inside) / (weight - inside)
+    weight = layout.regions.shared(counted) + PRIOR_DF
+    rough = (spread(baseline.rough) * weight - _excess(found, model) * counted) / (weight - counted)
     rough = np.maximum(rough, spread(_least_rough(baseline.floor, model)))
     squares = symmetric(found, rough, model.shared.measurement) ** 2 / (found.poisson + rough)
     terms = noise_terms(found, baseline, layout, model.shared, rough)
@@ -93,19 +100,19 @@ def learn_samples(found: Change, inside: Mask, baseline: Baseline, model: Model)
 
 
 def fit_regional(
-    found: Residuals, inside: Mask, baseline: Baseline, model: Model
+    found: Residuals, counted: Weights, baseline: Baseline, model: Model
 ) -> tuple[Variance, tuple[Values, Values]]:
     """Each gene's variance in each region, and every row's family's part in it."""
     layout, freedom = model.layout, model.shared.freedom
     squares = found.deviation**2
     squares /= found.shape
     np.minimum(squares, LARGEST_SQUARE, out=squares)
-    squares *= inside
+    squares *= counted
     share = freedom.share * freedom.inside(baseline.n)
-    total, df = layout.regions.sum(squares) * share, baseline.n * share * (baseline.n > 1)
+    total, df = layout.regions.sum(squares) * share, layout.regions.sum(counted) * share * (baseline.n > 1)
     prior, prior_df = _priors(quotient(total, df), df, baseline, model)
     kin = layout.regions.spread(freedom.kin)
-    own = layout.relatives.shared(squares) * kin, layout.relatives.shared(inside) * kin
+    own = layout.relatives.shared(squares) * kin, layout.relatives.shared(counted) * kin
     return Variance.of(total, df, prior, prior_df, baseline.floor), own
 
 

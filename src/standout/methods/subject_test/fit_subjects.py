@@ -8,7 +8,7 @@ from standout.methods.subject_test import constants as c
 from standout.methods.subject_test.arrays import Mask, Values, column_dot, quotient
 from standout.methods.subject_test.baseline import Baseline
 from standout.methods.subject_test.carriers import Rule, apart
-from standout.methods.subject_test.evidence import Evidence, Own
+from standout.methods.subject_test.evidence import Evidence, Own, has_reads
 from standout.methods.subject_test.model import LARGEST_SQUARE, Model
 from standout.methods.subject_test.noise import learn_subject_noise
 from standout.methods.subject_test.parameters import Between
@@ -39,7 +39,7 @@ class _Prior(NamedTuple):
 
 
 def fit_between(
-    found: Evidence, inside_cells: Mask, baseline: Baseline, model: Model
+    found: Evidence, inside_cells: Mask, say: Values | None, baseline: Baseline, model: Model
 ) -> tuple[Values, Between, Own]:
     """Each gene's correlation between regions, its variance between subjects, and families' parts in it."""
     layout, tested = model.layout, found.pooled.precision > 0
@@ -50,14 +50,15 @@ def fit_between(
     correlation = shrink_correlation(own_correlation, worth, model.correlation)
     effects = found.pooled.z(correlation)
     if model.learning:
-        _learn_subjects(effects, inside, tested, model)
+        _learn_subjects(effects, inside, tested & has_reads(found.residuals.change, layout), model)
     squares = np.minimum(
         effects**2 / np.exp(model.noise.subject - model.shared.usual_subject), LARGEST_SQUARE
     )
 
     # A suspect predicted nobody, so its square brings a whole degree of freedom of its own.
     share = model.freedom.share * model.freedom.inside(inside.sum(axis=0, dtype=np.float32))
-    weight = np.where(inside, share, model.freedom.kin) * tested
+    counted = tested.astype(np.float32) if say is None else layout.subjects.mean(say) * tested
+    weight = np.where(inside, share, model.freedom.kin) * counted
     scatter = scatter_within(found.cells, found.pooled, layout)
     prior = _prior(found, correlation, scatter, squares, weight * inside, inside_cells, baseline, model)
     n = tested.sum(axis=0, dtype=np.float32)
@@ -71,13 +72,13 @@ def fit_between(
     least_p = np.where(
         carriers.size > 0, np.exp(carriers.log_chance) * quotient(carriers.size, n), np.float32(1)
     )
-    everyone, own = _spread(squares, weight, prior, model)
+    everyone, own = _spread(squares, weight, counted, prior, model)
 
     # Several carriers whose regions disagree are noise in single samples.
     is_carrier = squares > carriers.edge
     discord = mean_scatter(scatter, is_carrier)[0] / _inflation(correlation, model)
     prior_of_rest = prior._replace(floor=np.maximum(prior.floor, discord * (carriers.size > 1)))
-    rest, own_rest = _spread(squares, weight * ~is_carrier, prior_of_rest, model)
+    rest, own_rest = _spread(squares, weight * ~is_carrier, counted * ~is_carrier, prior_of_rest, model)
     between = Between(everyone, rest, carriers.size, carriers.edge, least_p, np.sqrt(prior.unit))
     return correlation, between, Own(everyone=own, rest=own_rest)
 
@@ -144,16 +145,14 @@ def _prior(
 
 
 def _spread(
-    squares: Values, weight: Values, prior: _Prior, model: Model
+    squares: Values, weight: Values, counted: Values, prior: _Prior, model: Model
 ) -> tuple[Spread, tuple[Values, ...]]:
-    """Of the subjects that have a weight, with each one's family's part."""
-    counted = (weight > 0).astype(np.float32)
+    """With each subject's family's part. `weight` is its degrees of freedom, and `counted` its say."""
     variance = Variance.of(
         column_dot(weight, squares), weight.sum(axis=0), prior.variance, prior.df, prior.floor
     )
-    squares = squares * counted
-    capped = np.minimum(squares, np.sqrt(LARGEST_SQUARE))
-    powers = counted, capped, capped**2
-    parts = squares * model.freedom.kin, counted * model.freedom.kin, *powers
+    capped, kin = np.minimum(squares, np.sqrt(LARGEST_SQUARE)), counted * model.freedom.kin
+    powers = counted, (second := capped * counted), capped * second
+    parts = squares * kin, kin, *powers
     sums = np.array([power.sum(axis=0) for power in powers])
     return Spread(variance, sums), tuple(map(model.layout.families.shared, parts))

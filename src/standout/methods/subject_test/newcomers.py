@@ -9,7 +9,7 @@ from standout.methods.subject_test.absences import with_losses
 from standout.methods.subject_test.arrays import NOT_LEARNT, Mask, Values
 from standout.methods.subject_test.batches import Batches, batch_shift, learn_batches
 from standout.methods.subject_test.deviation import Change, change, symmetric
-from standout.methods.subject_test.evidence import evidence, noise_terms, residuals, shows_noise
+from standout.methods.subject_test.evidence import evidence, has_reads, noise_terms, residuals, shows_noise
 from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.noise import Noise, learn_noise, learn_subject_noise, robust_sd
 from standout.methods.subject_test.parameters import Genes, Loadings, Pools, Shared
@@ -17,6 +17,7 @@ from standout.methods.subject_test.pooling import scatter_within
 from standout.methods.subject_test.quality import wildness
 from standout.methods.subject_test.reads import with_reads
 from standout.methods.subject_test.score import Case, held_out, spikes_of
+from standout.methods.subject_test.shallow import steady_logs
 from standout.methods.subject_test.spikes import own_deviates
 
 ROBUST_STEPS = 3
@@ -54,7 +55,7 @@ def place(
     often their single samples go wild, which may be more often than the members' do.
     """
     genes, shared, pools = reference.genes, reference.shared, reference.pools
-    logs = shared.measurement.to_log(values)
+    logs = steady_logs(values, layout, shared.measurement, genes.baseline.level)
     layout, places = with_reads(layout, logs, shared.measurement), {}
     for region, rows in layout.region_rows.items():
         pool = pools.of_region[region]
@@ -76,7 +77,7 @@ def place(
     noise = learn_noise(squares, usable, terms, shared.usual_noise[layout.region])
     case = judge(values, undetected, placement._replace(noise=Noise(noise)), reference)
     pooled = case.evidence.pooled
-    clear = pools.gene_weight.any(axis=0) & (pooled.precision > 0)
+    clear = pools.gene_weight.any(axis=0) & (pooled.precision > 0) & has_reads(found, layout)
     squares = pooled.z(genes.correlation) ** 2 / genes.between.rest.variance.without()[0]
     of_subjects = learn_subject_noise(squares, clear, shared.usual_subject)
     wild, spikes = wildness(held_out(case).t, found.seen, share_of_genes), NOT_LEARNT
@@ -151,7 +152,9 @@ def _expected(logs: Values, placement: Placement, reference: Fitted) -> Values:
 
 def _change(values: Values, undetected: Mask | None, placement: Placement, reference: Fitted) -> Change:
     layout, shared, baseline = placement.layout, reference.shared, reference.genes.baseline
-    expected = _expected(shared.measurement.to_log(values), placement, reference)
+    expected = _expected(
+        steady_logs(values, layout, shared.measurement, baseline.level), placement, reference
+    )
     if undetected is not None:
         lone = undetected & layout.regions.spread(reference.genes.undetected == 0)
         values = with_losses(values, expected, lone, layout, shared)

@@ -20,13 +20,14 @@ from standout.methods.subject_test.noise import Noise
 from standout.methods.subject_test.parameters import Pools, Shared
 from standout.methods.subject_test.reads import read_size, with_reads
 from standout.methods.subject_test.score import Case, spikes_of
+from standout.methods.subject_test.shallow import steady_logs
 from standout.methods.subject_test.spikes import own_deviates, usual_rates
 from standout.numerics.variance_trend import TIE, UNKNOWN_VARIANCE
 
 
 def centred(values: Values, layout: Layout, measurement: Measurement) -> tuple[Values, Mask]:
     """The well-measured genes less their regions' means, with zero at gaps, and which genes those are."""
-    logs = measurement.to_log(values)
+    logs = steady_logs(values, layout, measurement)
     extent = Extent.of(logs, layout)
     clear = well_measured(extent, layout, measurement)
     departures = (logs - layout.regions.spread(extent.mean())).compress(clear, axis=1)

@@ -3,13 +3,21 @@
 import numpy as np
 
 from standout.methods.genomic.profiles import profiles
-from standout.methods.genomic.sex import FEMALE, MALE, MALE_WITH_XIST, UNKNOWN, rarer_sex, sex_shift
-from standout.methods.subject_test.baseline import Baseline
+from standout.methods.genomic.sex import (
+    FEMALE,
+    MALE,
+    MALE_WITH_XIST,
+    UNKNOWN,
+    fails_to_part,
+    rarer_sex,
+    sex_shift,
+)
 from standout.methods.subject_test.layout import Codes, Mask, Values
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.rows import Rows
 from standout.model.sex import Levels, Sexes
+from standout.model.subjects.saved import Reference
 from standout.numerics.order import MAD_TO_SD, median
 
 ORDER = (FEMALE, UNKNOWN, MALE, MALE_WITH_XIST)
@@ -55,12 +63,27 @@ def expectations(sexes: Sexes | None, cohort: Cohort, expression: Expression) ->
     return by_sex
 
 
-def levels_when_on(baseline: Baseline, by_sex: Values, positions: Codes, regions: Codes) -> Levels:
+def mute_markers(sexes: Sexes | None, expression: Expression) -> Mask:
+    """The Y genes and XIST that fail to tell this cohort's sexes apart."""
+    is_mute = np.zeros(expression.n_genes, bool)
+    if sexes is not None:
+        men, women = sexes.samples == MALE, sexes.samples == FEMALE
+        for genes, sides in ((sexes.genes.is_marker, (men, women)), (sexes.genes.is_xist, (women, men))):
+            if genes.any():
+                is_mute[genes] = fails_to_part(
+                    expression.take(np.flatnonzero(genes)).log2_at_limits(), *sides
+                )
+    return is_mute
+
+
+def levels_when_on(reference: Reference, positions: Codes, regions: Codes) -> Levels:
     """From a saved reference: the men's level of Y genes and the women's of XIST, for new samples' genes."""
+    baseline, extras = reference.fitted.genes.baseline, reference.extras
 
     def levels(genes: Codes, is_xist: Mask) -> Values:
-        women, _, men, _ = by_sex[:, positions[genes]]
+        women, _, men, _ = extras.by_sex[:, positions[genes]]
         is_sexed = (positions[genes] >= 0) & np.isnan(np.where(is_xist, men, women))
+        is_sexed &= ~extras.is_mute[positions[genes]]
         cells = np.ix_(regions, positions[genes])
         is_known = is_sexed & (regions[:, None] >= 0) & (baseline.n[cells] > 0)
         return np.where(is_known, baseline.level[cells], np.nan)

@@ -11,11 +11,14 @@ from standout.errors import listing, option, require
 from standout.methods.subject_test.arrays import Codes, Mask
 from standout.methods.subject_test.baseline import Measurement
 from standout.methods.subject_test.constants import BATCH_NOISE, FEWEST_REFERENCE
+from standout.methods.subject_test.copies import as_relatives, find_copies
 from standout.methods.subject_test.eligibility import comparable
 from standout.methods.subject_test.fit import Fit
+from standout.methods.subject_test.layout import Layout
 from standout.methods.subject_test.model import Model
 from standout.methods.subject_test.newcomers import Fitted, place
-from standout.methods.subject_test.quality import check
+from standout.methods.subject_test.quality import Quality, check
+from standout.methods.subject_test.shallow import too_few_reads
 from standout.methods.subject_test.swaps import find_swaps
 from standout.methods.subject_test.training import case_of, train
 from standout.model import workers
@@ -33,6 +36,7 @@ from standout.model.subjects.study import NO_VALUES, Study
 
 MOST_FOLDS = 5  # Of cases with relatives among the controls. Each fold needs a fit without those.
 SWAPPED, ODD = "it looks like another subject's", "it is odd as a whole"
+SHALLOW = "it has too few reads to be judged without its counts"
 
 
 def cohort_study(
@@ -90,12 +94,20 @@ def _train(study: Study, data: Data, n_factors: int | None, exclude_flagged: boo
     _check_swaps(study, data, measurement, exclude_flagged)
 
     def trained(members: Mask) -> tuple[Model, Fit]:
-        return train(*data.take(np.flatnonzero(members)), layout.keep(members), measurement, n_factors)
+        return train(*data.take(np.flatnonzero(members)), study.layout.keep(members), measurement, n_factors)
 
     members = _comparable(study, study.cohort.is_reference[layout.subject])
     model, fitted = trained(members)
+    levels = fitted.genes.baseline.level[:, model.clear]
+    if exclude_flagged and (is_shallow := too_few_reads(levels, model.layout, measurement)).any():
+        study.left_out[np.flatnonzero(members)[is_shallow]] = SHALLOW
+        model, fitted = trained(members := _comparable(study, members))
     share = data.values.shape[1] / study.adata.n_vars
-    study.note(np.flatnonzero(members), check(case_of(fitted, model), share))
+    quality = check(case_of(fitted, model), share)
+    if _join_copies(study, members, quality, model.layout):
+        model, fitted = trained(members := _comparable(study, members))
+        layout, quality = study.layout, check(case_of(fitted, model), share)
+    study.note(np.flatnonzero(members), quality)
     if exclude_flagged and (odd := study.checks["odd_sample"]).any():
         # A subject with nothing else stays in the test, but no longer in the reference.
         study.left_out[odd & np.isin(layout.subject, layout.subject[members & ~odd])] = ODD
@@ -121,6 +133,23 @@ def _train(study: Study, data: Data, n_factors: int | None, exclude_flagged: boo
             else None
         )
         study.panels.append(CohortPanel(model, Seats.of(layout, own), placed, judges_members=number < 0))
+
+
+def _join_copies(study: Study, members: Mask, quality: Quality, layout: Layout) -> bool:
+    """Make relatives of the subjects that share a sample, and say if any do. `layout` is the members'."""
+    partners, rows = find_copies(quality.before, layout), np.flatnonzero(members)
+    copies = rows[is_copy := (partners >= 0) & ~np.isnan(quality.score)]
+    if not len(copies):
+        return False
+    subjects, others = study.layout.subject[copies], study.layout.subject[rows[partners[is_copy]]]
+    study.checks["copy_of"] = np.full(len(members), "", object)
+    study.checks["copy_of"][copies] = study.cohort.subjects.labels[others]
+    study.layout = replace(study.layout, family=as_relatives(study.layout.family, subjects, others))
+    log.warning(
+        f"Samples that all but equal another subject's: {study.names(study.checks['copy_of'] != '')}. Their "
+        "subjects are taken as relatives. If they are one person, give them one label."
+    )
+    return True
 
 
 def seat(

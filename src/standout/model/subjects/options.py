@@ -28,7 +28,10 @@ PARAMETERS = {
         "reference; a blank has none."
     ),
     "by_sex": "Infer each subject's sex, and judge the genes of X and Y within it.",
-    "exclude_flagged": "Leave likely swaps and odd samples out. They are flagged either way.",
+    "exclude_flagged": (
+        "Leave likely swaps and odd samples out, and stop at a patient who lacks the reference's markers. "
+        "They are named either way."
+    ),
     "against": (
         "A saved reference, or its file, to judge every subject by. It brings its own covariates and scale."
     ),
@@ -83,7 +86,9 @@ def prepare(
             adata, cohort, exclude_flagged=exclude_flagged, layer=layer, scale=scale, **fitting, **shared
         )
     else:
-        study = patient_study(adata, cohort, against, layer=layer, scale=scale, **shared)
+        study = patient_study(
+            adata, cohort, against, exclude_flagged=exclude_flagged, layer=layer, scale=scale, **shared
+        )
         fitting["covariates"] = [covariate.column for covariate in against.covariates] or None
     described = {"exclude_flagged": exclude_flagged, "against": None if against is None else repr(against)}
     return study, cohort.parameters | fitting | shared | described

@@ -12,6 +12,7 @@ from standout.model.expression import Expression, matrix_of
 from standout.model.pseudocount import pseudocount
 from standout.model.scale import LOG2_UNITS, Block, Scale
 from standout.model.subjects.saved import Reference
+from standout.numerics.depth import with_few_reads
 
 BELOW_LOWEST = 8  # In log2: where a zero stands, under the faintest gene of a reference that had none.
 SAME_PSEUDOCOUNT = 2.0  # Within this factor, a sample's floor is taken for the reference's.
@@ -104,6 +105,9 @@ def _depth(sample: Block, reference: Reference, positions: Codes, regions: Codes
     for row, (values, region) in enumerate(zip(sample.linear(), regions, strict=True)):
         genes = (values > 0) & (usual[region] > 0) & (usual[region] >= np.median(usual[region]))
         depth[row] = np.median(values[genes] / usual[region, genes]) if genes.any() else np.nan
+        if measurement.counts and genes.any():
+            strong = usual[region] >= np.median(usual[region])
+            depth[row] = with_few_reads(values[None, strong], depth[[row]], usual[region, strong])[0]
     return depth
 
 

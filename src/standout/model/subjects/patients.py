@@ -34,6 +34,7 @@ def patient_study(
     family: str | None,
     batch: str | None,
     by_sex: bool,
+    exclude_flagged: bool,
     layer: str | None,
     scale: str,
 ) -> Study:
@@ -46,7 +47,7 @@ def patient_study(
     genes = np.flatnonzero((positions >= 0) & reference.extras.training[positions])
     genes = genes[np.argsort(positions[genes], kind="stable")]
     expression = patient_expression(adata, reference, genes, positions[genes], region_codes, layer, scale)
-    on = levels_when_on(reference.fitted.genes.baseline, reference.extras.by_sex, positions, region_codes)
+    on = levels_when_on(reference, positions, region_codes)
     study = Study.of(
         adata,
         cohort,
@@ -67,7 +68,7 @@ def patient_study(
     require(
         study.used.any(), f"No sample can be tested, since {'; '.join(set(study.left_out)) or NO_VALUES}."
     )
-    check_levels(study, data, reference, positions[genes])
+    check_levels(study, data, reference, positions[genes], exclude_flagged)
     with workers.one_blas_thread():
         share = len(genes) / np.count_nonzero(positions >= 0)
         newcomers = seat(

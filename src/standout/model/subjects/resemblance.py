@@ -61,7 +61,7 @@ def _centred(logs: Values, level: Values) -> tuple[Values, Values]:
     return own - np.nansum(own, 1, keepdims=True) / count, usual - np.nansum(usual, 1, keepdims=True) / count
 
 
-def check_levels(study: Study, data: Data, reference: Reference, positions: Codes) -> None:
+def check_levels(study: Study, data: Data, reference: Reference, positions: Codes, exclude: bool) -> None:
     """Stop at another tissue or scale, and note each row's `likeness`: its correlation over a member's."""
     baseline, regions, subjects = reference.fitted.genes.baseline, study.layout.region, study.layout.subject
     levels = np.where(baseline.n[:, positions] > 0, baseline.level[:, positions], np.nan)
@@ -102,12 +102,18 @@ def check_levels(study: Study, data: Data, reference: Reference, positions: Code
             lost = _lost_markers(logs[row], levels[region], _variance(layout, reference, int(row), positions))
             if lost < max(FEWEST_LOST, MOST_LOST * len(positions)):
                 continue
+            doubt = (
+                f"{name} seems to be of another tissue than the reference: {lost:,} of the "
+                f"{len(positions):,} genes compared are over {2**MARKER_LOG2FC:.0f}-fold below its levels, "
+                "and far outside its members' range. Check the tissue and the assay."
+            )
+            if not exclude:
+                log.warning(doubt)
+                continue
             study.left_out[row] = OTHER_TISSUE  # As in a cohort, a subject's other regions can still be used.
             require(
                 study.used[subjects == subjects[row]].any(),
-                f"{name} seems to be of another tissue than the reference: {lost:,} of the "
-                f"{len(positions):,} genes compared are over {2**MARKER_LOG2FC:.0f}-fold below its levels, "
-                "and far outside its members' range. Check the tissue and the assay.",
+                f"{doubt} If they are right, pass {option('exclude_flagged', False)}.",
             )
 
 

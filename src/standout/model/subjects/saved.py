@@ -14,9 +14,12 @@ from standout.model.subjects.covariates import Covariate
 
 
 class Extras(NamedTuple):
-    """For each gene: `by_sex.expectations`, whether it places a newcomer, and its weight in the FDR."""
+    """For each gene: `by_sex.expectations` and `mute_markers`, whether it places a newcomer, and its weight
+    in the FDR.
+    """
 
     by_sex: Values
+    is_mute: Mask
     training: Mask
     weights: Values
     precedents: Precedents

@@ -120,7 +120,9 @@ class Study:
         }
         for name, values in (checks | self.checks).items():
             columns[name] = on_samples(values, {"b": False, "O": ""}.get(values.dtype.kind, np.nan))
-        columns["swap_with"] = pd.Categorical(columns["swap_with"])
+        columns |= {
+            name: pd.Categorical(columns[name]) for name in ("swap_with", "copy_of") if name in columns
+        }
         if self.sexes is not None and self.sexes.subjects.any():
             columns["sex"] = pd.Categorical(
                 [LABELS[sex] for sex in self.sexes.subjects[self.cohort.subjects.codes]]
