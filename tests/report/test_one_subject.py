@@ -1,5 +1,7 @@
 """The report that goes into one patient's file."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -185,3 +187,14 @@ def test_a_part_of_the_genome_is_not_passed_off_as_all_of_it(show, flu):
     page = show(adata, subject="flu001")
     assert "Only the candidate genes could be called" in words(page, "#summary")
     assert "Only candidate genes could be called" in search(page, "ISG15 flu001")
+
+
+def test_genes_of_a_few_reads_do_not_set_the_detectable_fold(tmp_path):
+    adata = so.datasets.simulate(n_subjects=20, n_regions=1, n_genes=3000, counts=True)
+    adata.X[:, 1000:] = np.random.default_rng(0).poisson(0.3, (20, 2000))
+    so.tl.subject_outliers(adata, scale="counts")
+    so.report.write(adata, tmp_path / "one.html", subject=adata.obs["subject"].iloc[0])
+    stated = re.search(
+        r"a change of about ([\d.]+)-fold", (tmp_path / "one.html").read_text(encoding="utf-8")
+    )
+    assert float(stated[1]) == pytest.approx(adata.uns["subject_outliers"]["detectable_fold"], rel=0.2)

@@ -34,7 +34,7 @@ class Subject:
     """`table` is the subject's ranking, and `samples` its samples, with the outcome of each of `checks`."""
 
     def __init__(self, adata: AnnData, finding: Finding, table: pd.DataFrame, label: str) -> None:
-        self.label, self.table = label, table
+        self.label, self.table, self._finding = label, table, finding
         self.fdr = finding.about.parameters["fdr"]
         self.tested, self.calls = table[table["rank"].notna()], table[table["called"]]
         self.listed = self.tested.head(
@@ -65,6 +65,15 @@ class Subject:
         """The whole number of doublings that the drawn ranges span on each side."""
         drawn = np.abs([*self.listed["log2fc"], *self.candidates["log2fc"]])
         return min(math.ceil(np.fmax.reduce(drawn, initial=1)), WIDEST_LOG2FC)
+
+    @property
+    def typical_fold(self) -> float:
+        """The study's detectable fold in a typical expressed gene, allowing for this subject's own noise."""
+        genes, fold = self._finding.genes, self._finding.about.record.get("detectable_fold", np.nan)
+        if "spread" not in genes:
+            return float(self.tested["detectable_fold"].median())
+        noise = self.tested["spread"] / genes["spread"].to_numpy()[self.tested["position"]]
+        return float(fold ** noise.median())
 
     @property
     def kinds(self) -> list[str]:
