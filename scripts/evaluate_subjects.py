@@ -24,6 +24,7 @@ TABLES = (
     simulated.null_in_regions,
     simulated.counts,
     real.skin,
+    real.unequal_depths,
     simulated.hard_cases,
     real.single_regions,
     real.swaps,

@@ -146,3 +146,26 @@ def skin(data: Path, seeds: range) -> Iterator[Row]:
             runs = [so.tl.compare_methods(so.datasets.plant(adata, **options, seed=s), [KEY]) for s in seeds]
             row[f"Of {n_planted} changes of {fold}-fold"] = f"{pd.concat(runs)['recall'].mean():.0%}"
         yield row
+
+
+def unequal_depths(data: Path, seeds: range) -> Iterator[Row]:
+    """The skin samples thinned to unequal depths: calls that had p > 0.01 with all their reads"""
+    counts = so.read(data / "gtex_skin_yarn.h5ad").X
+    counts = counts[:, counts.mean(axis=0) > 1].astype(int)
+
+    def tested(values: np.ndarray, scale: str) -> AnnData:
+        adata = AnnData(values if scale == "counts" else values / values.sum(axis=1, keepdims=True) * 1e6)
+        so.tl.subject_outliers(adata, subject=None, scale=scale)
+        return adata
+
+    for scale in ("counts", "linear"):
+        was_ordinary = tested(counts, scale).layers[f"{KEY}_pvalues"] > 0.01
+        row = {"Given as": "counts" if scale == "counts" else "counts per million"}
+        for span in (30, 300):
+            found = np.zeros(2)
+            for rng in map(np.random.default_rng, seeds):
+                depths = rng.permutation(np.geomspace(1 / span, 1, len(counts)))
+                calls = tested(rng.binomial(counts, depths[:, None]), scale).layers[f"{KEY}_calls"]
+                found += np.count_nonzero(calls[was_ordinary]), np.count_nonzero(calls)
+            row[f"Over {span}-fold"] = "{:.1f} of {:.1f}".format(*found / len(seeds))
+        yield row
