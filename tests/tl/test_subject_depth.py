@@ -49,6 +49,16 @@ def test_thinning_real_skin_adds_few_calls(shared, pattern):
     assert np.count_nonzero(calls[whole > 0.01]) <= 10
 
 
+def test_the_zeros_of_shallow_cpm_make_no_flood_of_calls(shared):
+    counts = so.read(shared / "data" / "gtex_skin_yarn.h5ad").X[:N]
+    counts = counts[:, counts.mean(axis=0) > 1].astype(int)
+    whole, thin = (thinned(counts, depths) for depths in (np.ones(N), DEPTHS["graded"]))
+    for adata in (whole, thin):
+        adata.X *= 1e6 / adata.X.sum(axis=1, keepdims=True)
+    is_called = run(thin, scale="linear", subject=None) != 0
+    assert np.count_nonzero(run(whole, "pvalues", scale="linear", subject=None)[is_called] > 0.01) < 40
+
+
 def test_the_depth_of_few_reads_counts_their_zeros():
     depths = np.geomspace(1e-4, 1e-2, N)
     run(adata := thinned(library(), depths), scale="counts", subject=None)

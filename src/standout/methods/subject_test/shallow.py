@@ -32,15 +32,19 @@ def steady_logs(
 
 
 def say_in_variance(level: Values, layout: Layout, measurement: Measurement) -> Values | None:
-    """Rows x genes: what each count tells of its gene's variance, relative to the region's deepest row.
+    """Rows x genes: what each value tells of its gene's variance, relative to the region's deepest row.
 
     That is the inverse square of its own variance. Otherwise the zeros of shallow rows would pass for
     agreement, and an erratic gene would be called in the few rows that are deep enough to show it.
     """
-    if layout.depth is None:
+    if layout.depth is not None:
+        reads, depth = measurement.reads(level), layout.depth
+    elif layout.one_read is not None:
+        reads, depth = linear(level, measurement.offset), 1 / layout.one_read
+    else:
         return None
-    reads, deepest = measurement.reads(level), np.maximum(Extent.of(layout.depth, layout).high, 0)
-    say = poisson_variance(layout.regions.spread(reads) * layout.depth)
+    deepest = np.maximum(Extent.of(depth, layout).high, 0)
+    say = poisson_variance(layout.regions.spread(reads) * depth)
     say += np.float32(c.ERRATIC_VARIANCE)
     least = poisson_variance(reads * deepest) + np.float32(c.ERRATIC_VARIANCE)
     return np.square(np.divide(layout.regions.spread(least), say, out=say), out=say)
