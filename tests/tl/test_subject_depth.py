@@ -25,6 +25,12 @@ def library(seed=0):
     return rng.poisson(2 ** (level + sd * noise))
 
 
+@pytest.fixture
+def skin(shared):
+    counts = so.read(shared / "data" / "gtex_skin_yarn.h5ad").X[:N]
+    return counts[:, counts.mean(axis=0) > 1].astype(int)
+
+
 def thinned(counts, depths):
     return AnnData(np.random.default_rng(0).binomial(counts, depths[:, None]).astype(np.float32))
 
@@ -41,18 +47,14 @@ def test_unequal_depths_make_few_calls_and_keep_a_knock_out(depths):
 
 
 @pytest.mark.parametrize("pattern", DEPTHS)
-def test_thinning_real_skin_adds_few_calls(shared, pattern):
-    counts = so.read(shared / "data" / "gtex_skin_yarn.h5ad").X[:N]
-    counts = counts[:, counts.mean(axis=0) > 1].astype(int)
-    whole = run(thinned(counts, np.ones(N)), "pvalues", scale="counts", subject=None)
-    calls = run(thinned(counts, DEPTHS[pattern]), scale="counts", subject=None)
+def test_thinning_real_skin_adds_few_calls(skin, pattern):
+    whole = run(thinned(skin, np.ones(N)), "pvalues", scale="counts", subject=None)
+    calls = run(thinned(skin, DEPTHS[pattern]), scale="counts", subject=None)
     assert np.count_nonzero(calls[whole > 0.01]) <= 10
 
 
-def test_the_zeros_of_shallow_cpm_make_no_flood_of_calls(shared):
-    counts = so.read(shared / "data" / "gtex_skin_yarn.h5ad").X[:N]
-    counts = counts[:, counts.mean(axis=0) > 1].astype(int)
-    whole, thin = (thinned(counts, depths) for depths in (np.ones(N), DEPTHS["graded"]))
+def test_the_zeros_of_shallow_cpm_make_no_flood_of_calls(skin):
+    whole, thin = (thinned(skin, depths) for depths in (np.ones(N), DEPTHS["graded"]))
     for adata in (whole, thin):
         adata.X *= 1e6 / adata.X.sum(axis=1, keepdims=True)
     is_called = run(thin, scale="linear", subject=None) != 0

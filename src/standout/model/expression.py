@@ -126,5 +126,7 @@ class Expression(Blocks):
         require(strength.any(), "Every count is zero.")
         weakest = np.sort(strength)[-DEPTH_GENES:][0]
         strong = self.take(np.flatnonzero((strength >= weakest) & (strength > 0))).raw
-        factors = with_few_reads(strong, size_factors(strong)) if are_reads else size_factors(strong)
+        factors = size_factors(strong)
+        if are_reads:
+            factors = with_few_reads(strong, factors)
         return factors / np.exp(np.nanmean(np.log(factors)))

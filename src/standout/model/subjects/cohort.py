@@ -88,7 +88,6 @@ def cohort_study(
 
 
 def _train(study: Study, data: Data, n_factors: int | None, exclude_flagged: bool) -> None:
-    layout = study.layout
     measurement = Measurement(study.expression.scale.name == "counts", study.reader.offset)
     study.left_out[np.isnan(data.values).all(axis=1)] = NO_VALUES
     _check_swaps(study, data, measurement, exclude_flagged)
@@ -96,7 +95,7 @@ def _train(study: Study, data: Data, n_factors: int | None, exclude_flagged: boo
     def trained(members: Mask) -> tuple[Model, Fit]:
         return train(*data.take(np.flatnonzero(members)), study.layout.keep(members), measurement, n_factors)
 
-    members = _comparable(study, study.cohort.is_reference[layout.subject])
+    members = _comparable(study, study.cohort.is_reference[study.layout.subject])
     model, fitted = trained(members)
     levels = fitted.genes.baseline.level[:, model.clear]
     if exclude_flagged and (is_shallow := too_few_reads(levels, model.layout, measurement)).any():
@@ -106,8 +105,9 @@ def _train(study: Study, data: Data, n_factors: int | None, exclude_flagged: boo
     quality = check(case_of(fitted, model), share)
     if _join_copies(study, members, quality, model.layout):
         model, fitted = trained(members := _comparable(study, members))
-        layout, quality = study.layout, check(case_of(fitted, model), share)
+        quality = check(case_of(fitted, model), share)
     study.note(np.flatnonzero(members), quality)
+    layout = study.layout  # Its families are final only now.
     if exclude_flagged and (odd := study.checks["odd_sample"]).any():
         # A subject with nothing else stays in the test, but no longer in the reference.
         study.left_out[odd & np.isin(layout.subject, layout.subject[members & ~odd])] = ODD

@@ -103,10 +103,10 @@ def _depth(sample: Block, reference: Reference, positions: Codes, regions: Codes
     usual = measurement.reads(level) if measurement.counts else np.exp2(level) - reference.offset
     depth = np.ones(len(regions))
     for row, (values, region) in enumerate(zip(sample.linear(), regions, strict=True)):
-        genes = (values > 0) & (usual[region] > 0) & (usual[region] >= np.median(usual[region]))
+        strong = usual[region] >= np.median(usual[region])
+        genes = strong & (values > 0) & (usual[region] > 0)
         depth[row] = np.median(values[genes] / usual[region, genes]) if genes.any() else np.nan
         if measurement.counts and genes.any():
-            strong = usual[region] >= np.median(usual[region])
             depth[row] = with_few_reads(values[None, strong], depth[[row]], usual[region, strong])[0]
     return depth
 
