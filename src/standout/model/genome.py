@@ -57,13 +57,6 @@ def gene_map(var: pd.DataFrame, annotation: Annotation | None = None) -> GeneMap
     return GeneMap(table, source)
 
 
-def chromosomes_of(var: pd.DataFrame) -> pd.Series:
-    """That column of `gene_map`, without the cost of the others."""
-    own = _from_columns(var)
-    places = human_genes.take(human_rows(var), ["chromosome"]) if own is None else own
-    return plain_chromosomes(places["chromosome"])
-
-
 def warn_of_assumed_species() -> None:
     log.warning(
         "Human positions are assumed: the genes have human symbols, but pig, cattle and primate genes share "

@@ -10,7 +10,7 @@ from standout.methods.genomic import programmes as method
 from standout.model.design import Cohort
 from standout.model.expression import Expression
 from standout.model.gene_names import symbols_of
-from standout.model.genome import chromosomes_of, gene_codes
+from standout.model.genome import gene_codes, gene_map
 from standout.model.loci import families
 from standout.model.rows import Rows
 from standout.model.scale import Block
@@ -72,7 +72,7 @@ def find_programmes(
 
 
 def _kinship(var: pd.DataFrame) -> method.Kinship:
-    chromosome, family = pd.factorize(chromosomes_of(var))[0], np.full(len(var), -1)
+    chromosome, family = pd.factorize(gene_map(var).table["chromosome"])[0], np.full(len(var), -1)
     if (is_placed := chromosome >= 0).any():  # A family matters only among the genes of one chromosome.
         family[is_placed] = pd.factorize(families(current_names(var)[is_placed]))[0]
     return method.Kinship(gene_codes(var), chromosome, family)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from standout.model import human_genes
 from standout.model.gene_names import human_rows, ids_of, symbols_of
-from standout.model.genome import chromosomes_of
+from standout.model.genome import gene_map
 
 # Y genes that most tissues express; the strong ones at least as highly as a typical gene.
 STRONG_Y = ("RPS4Y1", "EIF2S3Y", "DDX3Y")
@@ -66,7 +66,7 @@ def sex_genes(var: pd.DataFrame) -> SexGenes:
         names = names.where(
             ~is_shared, names.map({name: _sex_linked_part(name) for name in names[is_shared]})
         )
-    chromosomes = chromosomes_of(var)
+    chromosomes = gene_map(var).table["chromosome"]
     is_marker, is_xist, escapes = names.isin(Y_MARKERS), names.isin(["XIST"]), names.isin(ESCAPING.split())
     on_y, on_x = (
         is_marker | (chromosomes.isin(["Y"]).to_numpy() & ~escapes),
